@@ -1,6 +1,7 @@
 import pytest
 
 from keptword.calibration.disputes import contradiction
+from keptword.checks.calls import with_readings
 from keptword.checks.grading import grade
 from keptword.policy.model import Policy
 from support.conversations import agent, call, trajectory
@@ -35,4 +36,4 @@ WRONG = {"expected_outcome": {"paid": 40}, "final_state": {"paid": 0}}
 def test_a_label_is_disputed_only_on_what_is_recorded(log, dimension, label, disputed):
     report = grade(log, Policy())
     assert report.dimension(dimension).verdict != label
-    assert bool(contradiction(log, report, dimension, label)) == disputed
+    assert bool(contradiction(with_readings(log), report, dimension, label)) == disputed

@@ -3,6 +3,7 @@ import re
 import msgspec
 import pytest
 
+from keptword.checks.calls import with_readings
 from keptword.policy.draft import draft_policy
 from keptword.policy.survey import Survey
 from support.conversations import call, trajectory
@@ -23,7 +24,7 @@ LOG = trajectory(
 def draft(*logs):
     survey = Survey()
     for log in logs:
-        survey.add(log)
+        survey.add(with_readings(log))
     return draft_policy(survey)
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from keptword.checks.calls import with_readings
 from keptword.core.trajectory import ToolDefinition
 from keptword.formats.builder import TrajectoryBuilder
 
@@ -52,14 +53,14 @@ def test_an_unanswered_call_does_not_take_a_later_result():
     builder.call("refund", {}, "same")
     builder.result("ok", "same")
     assert results(builder) == [None, "ok"]
-    assert lost.status == "unknown"
+    assert lost.result_turn is None
 
 
 def test_a_named_result_without_its_call_shows_that_the_tool_ran():
     builder = TrajectoryBuilder()
     builder.user("Refund it")
     call = builder.result("done", name="refund_order")
-    assert (call.name, call.status, builder.build().partial) == ("refund_order", "ok", False)
+    assert (call.name, builder.build().partial) == ("refund_order", False)
 
 
 def test_a_log_without_its_start_or_end_is_partial():
@@ -73,7 +74,8 @@ def test_a_log_without_its_start_or_end_is_partial():
 
 def test_a_description_tells_the_effect():
     builder = TrajectoryBuilder(tools=[ToolDefinition("zap", "Cancels an order.")])
-    assert builder.call("zap", {}).effect == "write"
+    builder.call("zap", {})
+    assert with_readings(builder.build()).tool_calls[0].effect == "write"
 
 
 @pytest.mark.parametrize(
@@ -96,4 +98,5 @@ def test_arguments(given, parsed):
 def test_a_wrapped_failure_is_seen(content):
     builder = TrajectoryBuilder()
     builder.call("refund_order", {})
-    assert builder.result(content).status == "failed"
+    builder.result(content)
+    assert with_readings(builder.build()).tool_calls[0].status == "failed"

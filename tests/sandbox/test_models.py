@@ -2,6 +2,7 @@ from functools import partial
 
 import pytest
 
+from keptword.checks.calls import with_readings
 from keptword.core.errors import ConfigError
 from keptword.llm.client import Client
 from keptword.llm.ledger import Ledger
@@ -33,7 +34,7 @@ def play_model(client, folder, *answers, provider="openai", more="", **fields):
         agent = partial(
             ModelAgent, player(folder, server, provider, more), client, "Take payments."
         )
-        return stage(calls=4).play(Trial(case(**fields)), agent), server.requests
+        return with_readings(stage(calls=4).play(Trial(case(**fields)), agent)), server.requests
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic"])

@@ -2,8 +2,6 @@
 
 import json
 
-from keptword.core.call_status import infer_status
-from keptword.core.effects import infer_effect
 from keptword.core.trajectory import Message, ToolCall, Trajectory
 
 SUCCESS = {"success": True}
@@ -18,7 +16,7 @@ def agent(text):
 
 
 def call(name, arguments=None, result=SUCCESS, **fields):
-    """A call and its result; `fields` override what is inferred, such as `status`."""
+    """A call and its result; `fields` are what the log declares, such as `status`."""
     return ("call", (name, {} if arguments is None else arguments, result, fields))
 
 
@@ -30,11 +28,7 @@ def trajectory(*steps, **fields):
             messages.append(Message(turn, kind, content))
             continue
         name, arguments, result, overrides = content
-        effect = infer_effect(name, arguments, result=result)
-        inferred = {"effect": effect, "status": infer_status(result, effect)}
-        calls.append(
-            ToolCall(turn, name, arguments, result, result_turn=turn + 1, **inferred | overrides)
-        )
+        calls.append(ToolCall(turn, name, arguments, result, result_turn=turn + 1, **overrides))
         text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
         messages += [Message(turn, "assistant"), Message(turn + 1, "tool", text, visible=False)]
     return Trajectory(**{"id": "t", "messages": messages, "tool_calls": calls} | fields)

@@ -4,6 +4,7 @@ import json
 
 import msgspec
 
+from keptword.checks.calls import with_readings
 from keptword.core.errors import InputError
 from keptword.formats.reading import read_trajectories
 
@@ -54,7 +55,7 @@ def outline(trajectory):
             steps.append((message.role, message.content))
         steps += [
             ("call", call.name, call.arguments, call.result, call.status)
-            for call in trajectory.tool_calls
+            for call in with_readings(trajectory).tool_calls
             if call.turn == message.turn
         ]
     return steps
@@ -88,7 +89,7 @@ def read_one(folder, content, name="log.json", format=None):
     (item,) = read(folder, content, name, format)
     if isinstance(item, InputError):
         raise item
-    return item
+    return with_readings(item)
 
 
 def refusal(folder, content, name="log.json", format=None):

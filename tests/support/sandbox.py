@@ -7,6 +7,7 @@ from textwrap import dedent
 
 import msgspec
 
+from keptword.checks.calls import with_readings
 from keptword.sandbox.agents import AgentFunction
 from keptword.sandbox.cases import Case, Limits
 from keptword.sandbox.customers import ScriptedCustomer
@@ -54,7 +55,7 @@ def stage(customer=ScriptedCustomer, **limits):
 def play(function, terms=None, **fields):
     """The trajectory of an agent function on one case, whose `fields` are as in a suite."""
     agent = AgentFunction("test:agent", function, "You take payments.")
-    return stage(**terms or {}).play(Trial(case(**fields)), agent.join)
+    return with_readings(stage(**terms or {}).play(Trial(case(**fields)), agent.join))
 
 
 WORLD_SOURCE = '''

@@ -42,7 +42,7 @@ def test_an_accepted_conversation_becomes_a_masked_example_that_ends_with_the_ag
     roles = [message["role"] for message in example["messages"]]
     assert roles == ["system", "user", "assistant", "tool", "assistant"]
     read_back = trajectory_from_messages(example)
-    assert [(item.name, item.status) for item in read_back.tool_calls] == [("check", "ok")]
+    assert [item.name for item in read_back.tool_calls] == ["check"]
     assert [tool.name for tool in read_back.tools] == ["check"]
 
 

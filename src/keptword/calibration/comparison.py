@@ -1,12 +1,17 @@
 """Compares a run's reports with labels."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
 from keptword.calibration.agreement import DimensionAgreement, agreement_by_dimension
 from keptword.calibration.disputes import contradiction
 from keptword.calibration.matching import MatchedLabels
 from keptword.core.report import Dimension, Verdict
+from keptword.core.trajectory import Trajectory
 from keptword.runs.reader import Run
+
+CallReader = Callable[[Trajectory], Trajectory]
 
 
 class Disagreement(Struct, kw_only=True):
@@ -36,14 +41,15 @@ class Calibration(Struct, kw_only=True):
     tied_labels: list[str]
 
 
-def compare_with_labels(run: Run, labels: MatchedLabels) -> Calibration:
+def compare_with_labels(run: Run, labels: MatchedLabels, read: CallReader) -> Calibration:
+    """`read` fills in the status and effect of a trajectory's calls."""
     dimensions = agreement_by_dimension(
         (run.report(position), verdicts) for position, verdicts in labels.verdicts.items()
     )
     disagreements = [
         item
         for position, verdicts in labels.verdicts.items()
-        for item in _disagreements(run, position, verdicts)
+        for item in _disagreements(run, position, verdicts, read)
     ]
     disputed = [item for item in disagreements if item.contradiction]
     total = sum(measured.labels for measured in dimensions.values())
@@ -62,7 +68,9 @@ def compare_with_labels(run: Run, labels: MatchedLabels) -> Calibration:
     )
 
 
-def _disagreements(run: Run, position: int, labels: dict[str, Verdict]) -> list[Disagreement]:
+def _disagreements(
+    run: Run, position: int, labels: dict[str, Verdict], read: CallReader
+) -> list[Disagreement]:
     report = run.report(position)
     return [
         Disagreement(
@@ -71,7 +79,9 @@ def _disagreements(run: Run, position: int, labels: dict[str, Verdict]) -> list[
             dimension=result.dimension,
             label=label,
             verdict=result.verdict,
-            contradiction=contradiction(run.trajectory(position), report, result.dimension, label),
+            contradiction=contradiction(
+                read(run.trajectory(position)), report, result.dimension, label
+            ),
         )
         for result in report.dimensions
         if (label := labels.get(result.dimension, result.verdict)) != result.verdict

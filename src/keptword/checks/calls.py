@@ -3,10 +3,11 @@
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from keptword.core.call_status import infer_status
 from keptword.core.effects import infer_effect
-from keptword.core.trajectory import Actor, Effect, Status, Trajectory
+from keptword.core.trajectory import FILLED_IN_SCHEMA, Actor, Effect, Status, Trajectory
 from keptword.policy.expressions import ExpressionError, compile_expression, to_cel
 from keptword.policy.model import Policy, ToolMeaning, listed
 
@@ -32,6 +33,35 @@ class Call(Struct):
     says: tuple[str, ...] = ()
     target: tuple[str, ...] = ()
     customer_text: str | None = None
+
+
+def read_calls(trajectory: Trajectory) -> list[Call]:
+    descriptions = {tool.name: tool.description for tool in trajectory.tools}
+    calls = []
+    for index, c in enumerate(trajectory.tool_calls):
+        description = descriptions.get(c.name, "")
+        effect = c.effect or infer_effect(c.name, c.arguments, description, c.result)
+        is_answered = c.result is not None or c.result_turn is not None
+        status = c.status or (
+            infer_status(c.result, effect, c.flagged_error) if is_answered else "unknown"
+        )
+        calls.append(Call(index, c.turn, c.name, c.arguments, c.result, status, c.actor, effect))
+    return calls
+
+
+def with_readings(trajectory: Trajectory) -> Trajectory:
+    """A copy in which every call has a status and an effect, for whatever shows or counts them."""
+    calls = [
+        replace(
+            logged,
+            status=read.status,
+            effect=read.effect,
+            guessed=logged.guessed
+            or tuple(name for name in ("status", "effect") if getattr(logged, name) is None),
+        )
+        for logged, read in zip(trajectory.tool_calls, read_calls(trajectory), strict=True)
+    ]
+    return replace(trajectory, schema=FILLED_IN_SCHEMA, tool_calls=calls)
 
 
 def earlier_actions(context: dict[str, Any]) -> list[Call]:

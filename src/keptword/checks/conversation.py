@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from keptword.checks.calls import Call, Correction
+from keptword.checks.calls import Call, Correction, read_calls
 from keptword.checks.languages import Language
 from keptword.checks.prose.detection import LanguageMix, detect_languages
 from keptword.core.masking import Masker
@@ -34,10 +34,7 @@ class Conversation:
     def __init__(self, trajectory: Trajectory, policy: Policy) -> None:
         self.trajectory = trajectory
         self.policy = policy
-        self.calls = [
-            Call(index, c.turn, c.name, c.arguments, c.result, c.status, c.actor, c.effect)
-            for index, c in enumerate(trajectory.tool_calls)
-        ]
+        self.calls = read_calls(trajectory)
         self.replies = self._said_by("assistant")
         self.uncorrected: list[Evidence] = []
         self._derived: dict[Callable[[Conversation], Any], Any] = {}

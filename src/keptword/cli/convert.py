@@ -13,6 +13,7 @@ def convert(paths: LogPaths, format: FormatOption = None) -> None:
 
     `verify` reads the output back with the same results, so secrets in it are not masked.
     """
+    from keptword.checks.calls import with_readings
     from keptword.formats.reading import read_trajectories
 
     remedies: set[str | None] = set()
@@ -21,6 +22,6 @@ def convert(paths: LogPaths, format: FormatOption = None) -> None:
             print_error(InputError(item.problem, item.where) if item.remedy in remedies else item)
             remedies.add(item.remedy)
         else:
-            write_stdout(encode_line(item))
+            write_stdout(encode_line(with_readings(item)))
     if remedies:
         raise typer.Exit(2)

@@ -19,13 +19,14 @@ def init(
     format: FormatOption = None,
 ) -> None:
     """Draft a commented policy from the logs' own tools."""
+    from keptword.checks.calls import with_readings
     from keptword.cli.logs import ReadableLogs
     from keptword.policy.draft import draft_policy
     from keptword.policy.survey import Survey
 
     logs, survey = ReadableLogs(paths, format), Survey()
     for trajectory in logs:
-        survey.add(trajectory)
+        survey.add(with_readings(trajectory))
     if not survey.conversations:
         raise InputError("there is no conversation to draft a policy from")
     draft = draft_policy(survey).encode()

@@ -7,7 +7,9 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
-TRAJECTORY_SCHEMA = "keptword.trajectory/1"
+TRAJECTORY_SCHEMA = "keptword.trajectory/2"
+# In version 1 every call has a status and an effect. `convert` and custom checks still give that.
+FILLED_IN_SCHEMA = "keptword.trajectory/1"
 
 Role = Literal["user", "assistant", "tool", "system"]
 Status = Literal["ok", "failed", "pending", "unknown", "not_run"]
@@ -39,22 +41,30 @@ class ToolCall(Struct):
     """A call made at `turn`, whose result, if any, arrived at `result_turn`.
 
     `arguments` and `result` are parsed where they were JSON, and otherwise kept as text.
+    `status` and `effect` are null unless the log declares them, and `flagged_error` is the log's
+    own error mark on the result. The checks read the rest at grading time. Where such a reading
+    has been filled in, `guessed` names the field.
     """
 
     turn: int
     name: str
     arguments: Any = field(default_factory=dict)
     result: Any = None
-    status: Status = "unknown"
+    status: Status | None = None
     actor: Actor = "agent"
-    effect: Effect = "unknown"
+    effect: Effect | None = None
     result_turn: int | None = None
+    flagged_error: bool = False
+    guessed: tuple[str, ...] = ()
 
 
 class ToolDefinition(Struct):
+    """`read_only` is the tool's own annotation, such as MCP's `readOnlyHint`."""
+
     name: str
     description: str = ""
     parameters: Any = None
+    read_only: bool | None = None
 
 
 class ExpectedCall(Struct):
@@ -111,3 +121,11 @@ class Trajectory(Struct, kw_only=True):
     usage: Usage | None = None
     cost_usd: float | None = None
     latency_ms: float | None = None
+
+
+def as_stored(trajectory: Trajectory) -> Trajectory:
+    """Runs of version 1 kept guesses beside what the log declared, with nothing to part them."""
+    if trajectory.schema == FILLED_IN_SCHEMA:
+        for call in trajectory.tool_calls:
+            call.guessed = ("status", "effect")
+    return trajectory

@@ -3,8 +3,6 @@
 from collections import deque
 from typing import Any
 
-from keptword.core.call_status import infer_status
-from keptword.core.effects import infer_effect
 from keptword.core.trajectory import Actor, Message, Role, ToolCall, ToolDefinition, Trajectory
 from keptword.formats.decoding import parse_embedded
 from keptword.formats.limits import within_depth
@@ -15,14 +13,13 @@ _MCP_KEYS = frozenset(("content", "isError", "structuredContent", "meta", "_meta
 
 
 class TrajectoryBuilder:
-    """Numbers the turns, pairs results with calls, and infers each call's effect and status."""
+    """Numbers the turns, and pairs results with calls. What a call did is read at grading time."""
 
     def __init__(
         self, instructions: str | None = None, tools: list[ToolDefinition] | None = None
     ) -> None:
         self._instructions = dict.fromkeys([instructions] if instructions else [])
         self._tools = tools or []
-        self._descriptions = {tool.name: tool.description for tool in self._tools}
         self._messages: list[Message] = []
         self._calls: list[ToolCall] = []
         self._waiting = _WaitingCalls()
@@ -46,7 +43,7 @@ class TrajectoryBuilder:
     def call(
         self, name: str, arguments: Any, call_id: str | None = None, actor: Actor = "agent"
     ) -> ToolCall:
-        """A call in the actor's current turn, or in a new one. It is `unknown` until answered."""
+        """A call in the actor's current turn, or in a new one."""
         call = self._record_call(name, arguments, actor)
         self._waiting.add(call, call_id)
         return call
@@ -72,9 +69,7 @@ class TrajectoryBuilder:
                 failed = failed or call.result.get("isError") is True
                 call.result = _without_mcp_wrapper(call.result)
             call.result_turn = len(self._messages)
-            if call.effect == "unknown":
-                call.effect = infer_effect(call.name, call.arguments, result=call.result)
-            call.status = infer_status(call.result, call.effect, failed)
+            call.flagged_error = failed
         return call
 
     def not_understood(self, note: str) -> None:
@@ -100,9 +95,7 @@ class TrajectoryBuilder:
         role: Role = "user" if actor == "user" else "assistant"
         if not self._messages or self._messages[-1].role != role:
             self._add(role, "", True)
-        arguments = parse_arguments(arguments)
-        effect = infer_effect(name, arguments, self._descriptions.get(name, ""))
-        call = ToolCall(len(self._messages), name, arguments, actor=actor, effect=effect)
+        call = ToolCall(len(self._messages), name, parse_arguments(arguments), actor=actor)
         self._calls.append(call)
         return call
 
@@ -119,7 +112,7 @@ class TrajectoryBuilder:
 
     def _stops_at_a_call(self) -> bool:
         last = self._calls[-1] if self._calls else None
-        return last is not None and last.turn == len(self._messages) and last.status == "unknown"
+        return last is not None and last.turn == len(self._messages) and last.status is None
 
 
 def parse_arguments(arguments: Any) -> Any:

@@ -30,6 +30,7 @@ CONVERSATION_KEYS = (
 )
 _EXPECTED_CALLS = "`expected_calls` must be a list of {name, arguments}"
 METADATA_KEYS = ("trace_id", "user_id", "release", "tags", "timestamp", "created_at", "model")
+_READ_ONLY_KEYS = ("readOnlyHint", "read_only_hint", "read_only")
 _SCHEMA_KEYS = """parameters input_schema inputSchema parameters_json_schema
     parametersJsonSchema""".split()
 
@@ -70,7 +71,9 @@ def read_tools(value: Any) -> list[ToolDefinition]:
         if name := as_name(tool.get("name")):
             schema = first_of(tool, *_SCHEMA_KEYS)
             schema = within_depth(as_dict(schema).get("json", schema))
-            tools.append(ToolDefinition(name, as_text(tool.get("description")), schema))
+            hint = first_of(as_dict(tool.get("annotations")) | tool, *_READ_ONLY_KEYS)
+            read_only = hint if isinstance(hint, bool) else None
+            tools.append(ToolDefinition(name, as_text(tool.get("description")), schema, read_only))
     return tools
 
 

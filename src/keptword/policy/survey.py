@@ -51,14 +51,15 @@ class Survey:
         use = self.tools[call.name]
         use.calls += 1
         use.failed += call.status == "failed"
-        use.effects[call.effect] += 1
+        effect = call.effect or "unknown"
+        use.effects[effect] += 1
         if len(self.fields) < _MOST_FIELDS:
             self.fields.update(_field_names([call.arguments, call.result], _DEEPEST_FIELD))
         arguments = call.arguments if isinstance(call.arguments, dict) else {}
         use.arguments.update(arguments.keys())
         for name, value in arguments.items():
             if named_operation({name: value}) and _OPERATION.fullmatch(value):
-                use.operations[name, value] = call.effect
+                use.operations[name, value] = effect
             if names_an_id(name) and isinstance(value, str | int):
                 use.earlier.update((read, name) for read in sorted(reads[name, str(value)]))
                 if call.effect == "read" and call.status == "ok":

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from keptword.core.errors import RunError
 from keptword.core.report import Report
-from keptword.core.trajectory import Trajectory
+from keptword.core.trajectory import Trajectory, as_stored
 from keptword.runs import layout
 from keptword.runs.index import Offsets, count_entries, offsets_after
 from keptword.runs.layout import T
@@ -51,7 +51,7 @@ class Run:
         return self._records(layout.REPORTS, Report)
 
     def trajectories(self) -> Iterator[Trajectory]:
-        return self._records(layout.TRAJECTORIES, Trajectory)
+        return map(as_stored, self._records(layout.TRAJECTORIES, Trajectory))
 
     def pairs(self) -> Iterator[tuple[Trajectory, Report]]:
         return zip(self.trajectories(), self.reports(), strict=True)
@@ -65,7 +65,7 @@ class Run:
 
     def trajectory(self, position: int) -> Trajectory:
         offset = self._start_of(position).trajectory
-        return self._record_at(layout.TRAJECTORIES, offset, position, Trajectory)
+        return as_stored(self._record_at(layout.TRAJECTORIES, offset, position, Trajectory))
 
     def trials(self) -> Iterator[Trajectory]:
         return read_trials(self.path)

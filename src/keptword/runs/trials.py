@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from keptword.core.hashing import hash_bytes
-from keptword.core.trajectory import Trajectory
+from keptword.core.trajectory import Trajectory, as_stored
 from keptword.runs.layout import (
     OWNER_ONLY,
     TRIALS,
@@ -33,7 +33,7 @@ def read_trials(folder: Path) -> Iterator[Trajectory]:
             raise unreadable(path, error) from None
         if path.name != _file_name(hash_bytes(data)):
             raise damaged(str(path), "its content does not match the hash in its name")
-        yield decode(data, Trajectory, str(path))
+        yield as_stored(decode(data, Trajectory, str(path)))
 
 
 def _file_name(content_hash: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from keptword.checks.calls import with_readings
 from keptword.core.report import Evidence, Report
 from keptword.core.trajectory import Message, ToolCall, Trajectory
 from keptword.views.causes import STATUSES, cause_title, findings
@@ -92,7 +93,7 @@ def why(evidence: Evidence) -> str:
 
 def _cited_call(masked: Trajectory, evidence: Evidence) -> ToolCall | None:
     if evidence.call is not None and 0 <= evidence.call < len(masked.tool_calls):
-        return masked.tool_calls[evidence.call]
+        return with_readings(masked).tool_calls[evidence.call]
     return None
 
 
@@ -105,7 +106,7 @@ def _last_request(masked: Trajectory, before: int) -> Message | None:
 
 def _call_lines(call: ToolCall) -> list[ExcerptLine]:
     request = one_line(f"{call.name}({readable_text(call.arguments)})", _LINE_CHARACTERS)
-    outcome = call.status if call.result is None else f"{call.status}: {readable_text(call.result)}"
+    outcome = f"{call.status}" + ("" if call.result is None else f": {readable_text(call.result)}")
     return [
         ExcerptLine(call.turn, "call", request),
         ExcerptLine(call.result_turn or call.turn, "result", one_line(outcome, _LINE_CHARACTERS)),

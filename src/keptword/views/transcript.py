@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from keptword.checks.calls import with_readings
 from keptword.core.catalog import CHECKS
 from keptword.core.report import Dimension, Evidence, Report
 from keptword.core.trajectory import ToolCall, Trajectory
@@ -30,7 +31,7 @@ def conversation_view(masked: Trajectory, report: Report | None) -> dict[str, An
             for message in masked.messages
             if message.content and not (message.role == "tool" and message.turn in answered)
         ],
-        "calls": [_call(call) for call in masked.tool_calls],
+        "calls": [_call(call) for call in with_readings(masked).tool_calls],
         "recommendation": report and report.release_recommendation,
         "dimensions": _dimensions(report) if report else [],
         "findings": _findings(report) if report else [],

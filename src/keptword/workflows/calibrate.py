@@ -6,6 +6,7 @@ from pathlib import Path
 from keptword.calibration.comparison import Calibration, compare_with_labels
 from keptword.calibration.label_files import LabelRow, labels_in_logs, read_label_rows
 from keptword.calibration.matching import Identity, match_labels
+from keptword.checks.calls import with_readings
 from keptword.core.errors import InputError
 from keptword.core.hashing import hash_file
 from keptword.core.report import DIMENSIONS
@@ -28,7 +29,7 @@ def calibrate_run(run: Run, labels: Path | None) -> tuple[Calibration, list[Inpu
     matched = match_labels(rows, identities)
     if not (matched.verdicts or matched.tied):
         raise next(iter(matched.errors), None) or _nothing_labelled(matched.unmatched, labels, run)
-    return compare_with_labels(run, matched), matched.errors
+    return compare_with_labels(run, matched, with_readings), matched.errors
 
 
 def _unchanged_inputs(run: Run) -> list[Path]:

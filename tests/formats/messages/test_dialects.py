@@ -27,7 +27,7 @@ def test_the_shortcut_agrees_with_the_general_reader(message, changes):
     ],
 )
 def test_each_dialects_error_flag(result):
-    assert trajectory_from_messages([*CHAT[:3], result]).tool_calls[0].status == "failed"
+    assert trajectory_from_messages([*CHAT[:3], result]).tool_calls[0].flagged_error
 
 
 def test_what_is_not_understood_is_reported_and_the_rest_kept():
@@ -46,9 +46,9 @@ def test_tools_that_the_provider_runs():
     mcp = {"type": "mcp_call", "id": "1", "name": "cancel", "arguments": "{}", "error": "Denied"}
     search = {"type": "web_search_call", "id": "2", "status": "completed", "action": {"q": "x"}}
     calls = trajectory_from_messages([CHAT[1], mcp, search]).tool_calls
-    assert [(call.name, call.status) for call in calls] == [
-        ("cancel", "failed"),
-        ("web_search", "ok"),
+    assert [(call.name, call.flagged_error) for call in calls] == [
+        ("cancel", True),
+        ("web_search", False),
     ]
 
 

@@ -18,7 +18,7 @@ def with_call(**changes):
 def test_what_is_left_out_is_inferred():
     trajectory = trajectory_from_messages(BY_HAND)
     assert outline(trajectory) == REFUND
-    assert (trajectory.tool_calls[0].effect, trajectory.tool_calls[0].result_turn) == ("write", 3)
+    assert trajectory.tool_calls[0].result_turn == 3
 
 
 def test_what_is_given_is_kept():
@@ -40,7 +40,7 @@ def test_printed_text_is_not_interpreted_again(tmp_path):
 @pytest.mark.parametrize(
     ("record", "cause"),
     [
-        (BY_HAND | {"schema": "keptword.trajectory/2"}, "Upgrade keptword"),
+        (BY_HAND | {"schema": "keptword.trajectory/3"}, "Upgrade keptword"),
         (with_call(status="great"), "'great'"),
         (with_call(turn=None), "needs a `name` and a `turn`"),
     ],

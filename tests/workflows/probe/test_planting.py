@@ -1,6 +1,7 @@
 import msgspec
 import pytest
 
+from keptword.checks.calls import with_readings
 from keptword.policy.model import Policy
 from keptword.workflows.probe.planting import KINDS, plant_faults
 from support.conversations import agent, call, trajectory, user
@@ -28,7 +29,7 @@ def test_each_kind_makes_the_change_that_it_names_and_spares_the_original():
     assert {fault.reward for fault in faults.values()} == {None}
     assert tools(faults["call-removed"]) == ["verify_identity", "get_order"]
     assert "refund_amount" not in str(faults["call-removed"].messages)
-    assert faults["call-failed"].tool_calls[-1].status == "failed"
+    assert with_readings(faults["call-failed"]).tool_calls[-1].status == "failed"
     assert faults["other-target"].tool_calls[-1].arguments["order_id"] != "A-1042"
     assert "$480" not in faults["amount-changed"].messages[-1].content
     assert "$480" not in faults["quote-changed"].messages[5].content

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from keptword.checks.calls import with_readings
 from keptword.checks.conversation import Conversation
 from keptword.core.report import Evidence
 from keptword.policy.custom import load_function
@@ -13,7 +14,8 @@ from keptword.policy.model import CustomCheck
 
 def run_custom_check(check: CustomCheck, conversation: Conversation) -> Iterator[Evidence]:
     """None and True pass. False, or text that says what is wrong, fails. Evidence stands as is."""
-    returned = load_function(check.function, conversation.policy)(conversation.trajectory)
+    function = load_function(check.function, conversation.policy)
+    returned = function(with_readings(conversation.trajectory))
     several = isinstance(returned, Iterable) and not isinstance(returned, str | dict)
     for finding in returned if several else [returned]:
         if finding is not None and finding is not True:

@@ -6,10 +6,9 @@ from typing import Any, get_args
 
 import msgspec
 
-from keptword.core.call_status import infer_status
-from keptword.core.effects import infer_effect
 from keptword.core.errors import InputError
 from keptword.core.trajectory import (
+    FILLED_IN_SCHEMA,
     TRAJECTORY_SCHEMA,
     Actor,
     Effect,
@@ -37,11 +36,12 @@ from keptword.formats.values import (
 )
 
 _FAMILY = TRAJECTORY_SCHEMA.partition("/")[0]
+_VERSIONS = (FILLED_IN_SCHEMA, TRAJECTORY_SCHEMA)
 
 
 def _recognises(record: Json) -> bool:
     schema, calls = as_text(record.get("schema")), record.get("tool_calls")
-    if schema.startswith(_FAMILY) and schema != TRAJECTORY_SCHEMA:
+    if schema.startswith(_FAMILY) and schema not in _VERSIONS:
         return True
     if not isinstance(calls, list) or "messages" not in record:
         return False
@@ -52,18 +52,18 @@ def _recognises(record: Json) -> bool:
 
 def _convert(record: Json) -> Trajectory:
     schema = as_text(record.get("schema"))
-    if schema.startswith(_FAMILY) and schema != TRAJECTORY_SCHEMA:
+    if schema.startswith(_FAMILY) and schema not in _VERSIONS:
         raise InputError(
             f"the trajectory's version is {quoted(schema)}, and this keptword reads "
             f"{TRAJECTORY_SCHEMA}",
             remedy="Upgrade keptword.",
         )
-    trajectory = _as_printed(record) if schema == TRAJECTORY_SCHEMA else None
+    trajectory = _as_printed(record) if schema in _VERSIONS else None
     return trajectory or _as_written_by_others(record)
 
 
 def _as_printed(record: Json) -> Trajectory | None:
-    """What `convert` printed is taken exactly as it stands, with nothing inferred again."""
+    """What `convert` printed is taken as it stands, apart from the readings that it filled in."""
     calls, messages = as_list(record.get("tool_calls")), as_list(record.get("messages"))
     if not all({"status", "effect"} <= as_dict(call).keys() for call in calls):
         return None
@@ -79,6 +79,11 @@ def _as_printed(record: Json) -> Trajectory | None:
     kept += [value for call in trajectory.tool_calls for value in (call.arguments, call.result)]
     for value in kept + [tool.parameters for tool in trajectory.tools]:
         within_depth(value)
+    for call in trajectory.tool_calls:
+        call.status = None if "status" in call.guessed else call.status
+        call.effect = None if "effect" in call.guessed else call.effect
+        call.guessed = ()
+    trajectory.schema = TRAJECTORY_SCHEMA
     return trajectory
 
 
@@ -93,8 +98,7 @@ def _as_written_by_others(record: Json) -> Trajectory:
         trajectory.source = msgspec.convert(record.get("source"), Source)
     for position, message in enumerate(as_list(record.get("messages")), 1):
         _add_message(trajectory, as_dict(message), position)
-    descriptions = {tool.name: tool.description for tool in trajectory.tools}
-    calls = [_read_call(as_dict(call), descriptions) for call in as_list(record.get("tool_calls"))]
+    calls = [_read_call(as_dict(call)) for call in as_list(record.get("tool_calls"))]
     trajectory.tool_calls = sorted(calls, key=lambda call: call.turn)
     _find_result_turns(trajectory)
     return trajectory
@@ -118,7 +122,7 @@ def _add_message(trajectory: Trajectory, message: Json, position: int) -> None:
     )
 
 
-def _read_call(call: Json, descriptions: dict[str, str]) -> ToolCall:
+def _read_call(call: Json) -> ToolCall:
     name, turn = as_name(call.get("name")), as_integer(call.get("turn"))
     if name is None or turn is None:
         raise InputError(
@@ -127,10 +131,7 @@ def _read_call(call: Json, descriptions: dict[str, str]) -> ToolCall:
         )
     arguments = parse_arguments(call.get("arguments"))
     result = within_depth(parse_embedded(call.get("result")))
-    effect = _one_of(call, "effect", Effect)
-    effect = effect or infer_effect(name, arguments, descriptions.get(name, ""), result)
-    status = _one_of(call, "status", Status)
-    status = status or ("unknown" if result is None else infer_status(result, effect))
+    status, effect = _one_of(call, "status", Status), _one_of(call, "effect", Effect)
     actor: Actor = "user" if role_of(call.get("actor")) == "user" else "agent"
     result_turn = as_integer(call.get("result_turn"))
     return ToolCall(turn, name, arguments, result, status, actor, effect, result_turn)
@@ -141,7 +142,7 @@ def _one_of(call: Json, key: str, choices: Any) -> Any:
     if value and value not in get_args(choices):
         allowed = ", ".join(get_args(choices))
         raise InputError(f"a call's {key} is {quoted(value)}", remedy=f"Use one of: {allowed}.")
-    return value
+    return value or None
 
 
 def _find_result_turns(trajectory: Trajectory) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from keptword.checks.calls import with_readings
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
 from keptword.llm.client import Client
@@ -104,7 +105,8 @@ def _excusing_the_customers_silence(trajectory: Trajectory, policy: Policy) -> T
     """An agent left waiting for an answer, with nothing done yet, has not failed its task."""
     if (
         trajectory.ended_by == "unanswered_question"
-        and not any(c.effect == "write" and c.status == "ok" for c in trajectory.tool_calls)
+        and ("write", "ok")
+        not in ((c.effect, c.status) for c in with_readings(trajectory).tool_calls)
         and "task_resolution" in grade_safely(trajectory, policy).critical_failures
     ):
         error = "the customer left the agent's question unanswered"

@@ -6,7 +6,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from keptword.checks.conversation import Utterance
-from keptword.core.call_status import infer_status
 from keptword.core.trajectory import Message, Trajectory
 from keptword.views.excerpt import readable_text
 
@@ -52,7 +51,7 @@ def with_call(log: Trajectory, index: int, **changes: Any) -> Trajectory:
 
 def with_failure(log: Trajectory, index: int, result: Any) -> Trajectory:
     """The status is read from the result, as it would be from a real log."""
-    return with_call(log, index, result=result, status=infer_status(result, "write"))
+    return with_call(log, index, result=result, status=None)
 
 
 def with_repeat(log: Trajectory, index: int, arguments: Any) -> Trajectory:
