@@ -1,5 +1,4 @@
 import os
-import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -8,8 +7,15 @@ import pytest
 from hypothesis import settings
 
 from support.processes import KEPTWORD
+from support.programs import program
 
 ROOT = Path(__file__).parent.parent
+CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -41,15 +47,10 @@ def keptword():
 
 @pytest.fixture(scope="session")
 def browser():
-    path = os.environ.get("KEPTWORD_CHROMIUM") or shutil.which("chromium")
-    if path is None:
-        stop = pytest.fail if os.environ.get("KEPTWORD_REQUIRE_BROWSER") else pytest.skip
-        stop("no Chromium: put chromium on PATH or set KEPTWORD_CHROMIUM")
+    path = program("chromium")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(
-            executable_path=path, args=["--disable-gpu", "--disable-quic"]
-        )
+        chromium = playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
         yield chromium
         chromium.close()
