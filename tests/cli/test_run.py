@@ -75,7 +75,7 @@ def test_a_finished_run_whose_summary_was_edited_does_not_pass_when_repeated(run
     path.write_text(json.dumps(summary))
     again = run(arguments)
     assert again.returncode == 2
-    assert "summary.json: is damaged" in again.stderr
+    assert "summary.json: has changed" in again.stderr
 
 
 def test_a_users_agent_may_print_crash_or_hang(run, tmp_path):

@@ -4,6 +4,7 @@ import json
 from keptword.formats.files import LogFile
 from keptword.formats.reading import read_trajectories
 from support.logs import CHAT, save
+from support.runs import greeting, sealed_run
 
 
 def ids(*paths):
@@ -21,9 +22,7 @@ def test_a_folder_gives_its_logs_in_order_and_says_what_it_skipped(tmp_path, cap
 
 
 def test_a_run_given_by_name_is_read_from_its_evidence(tmp_path):
-    save(tmp_path, {"schema": "keptword.run/1"}, "manifest.json")
-    save(tmp_path, {"id": "stored", "messages": CHAT}, "evidence/trajectories.jsonl")
-    assert ids(tmp_path) == ["stored"]
+    assert ids(sealed_run(tmp_path, [greeting(7)])) == ["c7"]
 
 
 def test_files_of_one_name_get_different_ids(tmp_path):

@@ -25,7 +25,7 @@ def test_an_unfinished_run_opens_only_on_request(tmp_path):
     assert is_run(tmp_path)
     with pytest.raises(RunError, match="not finished"):
         Run(tmp_path)
-    assert len(list(Run(tmp_path, unfinished=True).pairs())) == 2
+    assert len(list(Run(tmp_path, as_it_stands=True).pairs())) == 2
 
 
 def test_a_folder_of_logs_is_not_a_run(tmp_path):

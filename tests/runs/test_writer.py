@@ -1,5 +1,7 @@
 import json
+import os
 import stat
+import sys
 
 import pytest
 
@@ -110,3 +112,13 @@ def test_a_newer_format_is_refused(tmp_path):
     for opening in (Run, open_writer):
         with pytest.raises(RunError, match="newer keptword"):
             opening(tmp_path)
+
+
+def test_the_lock_needs_nothing_of_posix_and_leaves_no_file(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "fcntl", None)
+    monkeypatch.delattr(os, "register_at_fork")
+    with open_writer(tmp_path) as writer:
+        with pytest.raises(RunError, match="another process"):
+            open_writer(tmp_path)
+        writer.seal()
+    assert not list(tmp_path.glob(".*"))

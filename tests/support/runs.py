@@ -3,6 +3,7 @@
 from keptword.checks.grading import grade
 from keptword.policy.model import Policy
 from keptword.policy.storage import store_policy
+from keptword.runs.seal import read_seal, write_seal
 from keptword.runs.writer import RunWriter
 from support.conversations import agent, trajectory, user
 
@@ -26,3 +27,10 @@ def sealed_run(path, trajectories):
         append(writer, trajectories)
         writer.seal()
     return path
+
+
+def as_another_version(run):
+    manifest, field = run / "manifest.json", '"verifier_version": "'
+    manifest.write_text(manifest.read_text().replace(field, f"{field}0.0-"))
+    write_seal(run, read_seal(run).conversations)
+    return run

@@ -17,7 +17,7 @@ from keptword.formats.tables import read_table, truth_of
 from keptword.formats.values import as_dict, as_integer, as_name, first_of, quoted
 from keptword.runs.label_sheet import unguarded
 from keptword.runs.labels import LabelStore, read_labels
-from keptword.runs.reader import is_run
+from keptword.runs.reader import Run, is_run
 
 _ID_FIELDS = ("trajectory_id", "conversation_id", "id")
 _NAME_FIELDS = ("dimension", "criterion")
@@ -48,7 +48,7 @@ class LabelRow(Struct, kw_only=True):
 def read_label_rows(path: Path, names: Sequence[str]) -> Iterator[LabelRow | InputError]:
     """The labels on these dimensions or criteria, and an error in place of each bad row."""
     if is_run(path):
-        yield from _reviewed(LabelStore(path))
+        yield from _reviewed(LabelStore(Run(path).path))
     elif path.is_dir():
         yield from labels_in_logs(log_files([path]), names)
     elif b'"keptword.label/' in (opening := _opening(path)):

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from keptword.cli.options import JsonOption
-from keptword.cli.output import print_json, write_stdout
+from keptword.cli.output import print_json, warn, write_stdout
 from keptword.core.errors import ConfigError, RunError
 from keptword.llm.prices import parse_dollars
-from keptword.runs.layout import encode_line
+from keptword.runs.layout import SEAL, encode_line
 from keptword.views.text import clean
 
 FolderArgument = Annotated[
@@ -38,8 +38,12 @@ def costs(
     """Show what model calls cost, and reconcile unknown costs with an invoice."""
     from keptword.llm.costs import read_attempts, read_costs, reconcile
     from keptword.llm.ledger_store import has_ledger
+    from keptword.runs.reader import check_if_sealed, is_run
     from keptword.views.costs import describe_costs, describe_unknown
 
+    check_if_sealed(run)
+    if is_run(run) and not (run / SEAL).exists():
+        warn(f"{run} is not finished, so these are its costs so far")
     if invoiced and has_ledger(run):
         reconcile(run, dict(map(_invoiced_amount, invoiced)))
     totals = read_costs(run)

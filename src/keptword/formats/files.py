@@ -9,7 +9,9 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
+from keptword.core.errors import RunError
 from keptword.core.scanning import deferred
+from keptword.runs.reader import Run, is_run
 
 STDIN = "-"
 
@@ -19,19 +21,20 @@ _COMPANION_NAME = deferred(
     re.I,
 )
 _TOOL_FOLDERS = ("node_modules", "__pycache__", "__MACOSX")
-_RUN_EVIDENCE = "evidence/trajectories.jsonl"
 _MOST_NAMES_SHOWN = 3
 
 
 class LogFile(Struct, frozen=True):
     """`path` is shown to the user, and `label` names conversations that have no id.
 
-    `stored_at` is where to read a copy, if standard input has been saved to a file.
+    `stored_at` is where to read a copy, if standard input has been saved to a file. `refusal`
+    is the problem and the remedy of a run that must not be read.
     """
 
     path: str
     label: str
     stored_at: str | None = None
+    refusal: tuple[str, str | None] | None = None
 
     @property
     def location(self) -> str:
@@ -69,11 +72,20 @@ def _expand(given: str | os.PathLike[str] | LogFile, skipped: list[Path]) -> lis
     path = Path(os.fspath(given) or '""')
     if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where access is denied)
         return [_log_file(path, path.name)]
-    if _is_run(path):
-        return [_log_file(path / _RUN_EVIDENCE, path.name)]
+    if is_run(path):
+        return [_evidence_of(path)]
     logs = [_log_file(log, log.relative_to(path).as_posix()) for log in _walk(path, skipped)]
     # A folder without logs stays in the list, to be reported when its turn comes.
     return logs or [_log_file(path, path.name)]
+
+
+def _evidence_of(run: Path) -> LogFile:
+    try:
+        evidence = Run(run).as_log()
+    except RunError as error:
+        refused = _log_file(Path(error.where or run), run.name)
+        return structs.replace(refused, refusal=(error.problem, error.remedy))
+    return _log_file(evidence, run.name)
 
 
 def _log_file(path: Path, label: str) -> LogFile:
@@ -104,13 +116,5 @@ def _walk(folder: Path, skipped: list[Path]) -> Iterator[Path]:
                 skipped.append(child)
         elif child.is_symlink():
             skipped.append(child)
-        elif not _is_run(child):
+        elif not is_run(child):
             yield from _walk(child, skipped)
-
-
-def _is_run(folder: Path) -> bool:
-    try:
-        with (folder / "manifest.json").open("rb") as manifest:
-            return b'"keptword.run/' in manifest.read(4096)
-    except OSError:
-        return False

@@ -21,6 +21,8 @@ def file_records(file: LogFile, format: str | None) -> Iterator[Record | InputEr
     """A file's records in order, and an error in the place of each that cannot be cut out."""
     index = 0
     try:
+        if file.refusal:
+            raise InputError(file.refusal[0], remedy=file.refusal[1])
         with open_binary(file.location) as stream:
             for item in _records(as_utf8(chunks_of(stream)), file, format):
                 if isinstance(item, Record):

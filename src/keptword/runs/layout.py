@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -25,6 +25,7 @@ TRAJECTORIES = f"{EVIDENCE}/trajectories.jsonl"
 NOTES = f"{EVIDENCE}/notes.jsonl"
 TRIALS = f"{EVIDENCE}/trials"
 ANNOTATIONS = "annotations"
+LOCK = ".lock"
 
 PARTIAL_SUFFIX = ".partial"
 OWNER_ONLY = 0o600
@@ -36,8 +37,8 @@ _CONTROLS_AND_SEPARATORS = (re.compile(rb"\xc2[\x80-\x9f]"), re.compile(rb"\xe2\
 T = TypeVar("T")
 
 
-class NewerRunError(RunError):
-    """The run may well be intact, but this version cannot tell."""
+class OtherFormatError(RunError):
+    """A newer or older keptword wrote it. It may well be intact, but this version cannot tell."""
 
 
 def encode_line(value: Any) -> bytes:
@@ -53,12 +54,16 @@ def encode_document(value: Any) -> bytes:
 
 
 def decode(data: bytes, kind: type[T], where: str, schema: str | None = None) -> T:
-    """The `schema` is checked first, since a newer one may not fit `kind`."""
+    """An earlier version of the `schema` is read if it fits `kind`, and a later one never."""
+    found = schema
     try:
         if schema is not None:
-            _require_schema(msgspec.json.decode(data, type=_Versioned).schema, schema, where)
+            found = msgspec.json.decode(data, type=_Versioned).schema
+            _require_schema(found, schema, where)
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        if found != schema:
+            raise _too_old(found, schema, where) from None
         raise damaged(where, str(error)) from None
 
 
@@ -85,13 +90,42 @@ def create_whole(path: Path, mode: int = SHARED) -> Iterator[BinaryIO]:
     """Write a file that appears under its name only once all of it is on the disk."""
     partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}{PARTIAL_SUFFIX}")
     try:
-        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with (
+            _naming(path),
+            open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file,
+        ):
             yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def removed_on_failure(path: Path) -> Iterator[None]:
+    """For an output that is written in place, because it may be a link, a pipe or a device."""
+    try:
+        with _naming(path):
+            yield
+    except BaseException:
+        with suppress(OSError):
+            if path.is_file():
+                os.truncate(path, 0)
+                if not path.is_symlink():
+                    path.unlink()
+        raise
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """The error of a full disk names no file by itself."""
+    try:
+        yield
+    except OSError as error:
+        if error.strerror and error.filename is None:
+            error.filename = str(path)
+        raise
 
 
 class _Versioned(msgspec.Struct):
@@ -103,7 +137,15 @@ def _require_schema(found: str, known: str, where: str) -> None:
         return
     name, _, version = found.partition("/")
     known_name, _, known_version = known.partition("/")
-    if name == known_name and version.isdecimal() and int(version) > int(known_version):
+    if name != known_name or not re.fullmatch("0|[1-9][0-9]{0,8}", version):
+        raise damaged(where, f"its schema is {found[:60]!r}, not {known!r}")
+    if int(version) > int(known_version):
         problem = f"was written by a newer keptword ({found}; this one reads {known})"
-        raise NewerRunError(problem, where, "Upgrade keptword.")
-    raise damaged(where, f"its schema is {found!r}, not {known!r}")
+        raise OtherFormatError(problem, where, "Upgrade keptword.")
+    if version == "0":
+        raise _too_old(found, known, where)
+
+
+def _too_old(found: str | None, known: str | None, where: str) -> OtherFormatError:
+    problem = f"was written by an older keptword ({found}; this one reads {known})"
+    return OtherFormatError(problem, where, "Open it with that version, or make it anew.")

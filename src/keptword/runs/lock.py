@@ -1,30 +1,33 @@
 """Keeps a second process from writing to the same run."""
 
-import os
+import sqlite3
 from pathlib import Path
 
 from keptword.core.errors import RunError
+from keptword.runs.layout import LOCK
 
 
 class FolderLock:
-    """Held on the folder itself, so the system drops it however the process ends."""
+    """An open transaction on an empty SQLite file.
+
+    That is the one lock that Python has on every system. The system drops it however the process
+    ends, and a forked worker does not inherit it.
+    """
 
     def __init__(self, folder: Path) -> None:
-        if os.name != "posix":
-            raise RunError("run folders need Linux or macOS", str(folder), "On Windows, use WSL.")
-        import fcntl
-
-        self._descriptor: int | None = os.open(folder, os.O_RDONLY)
+        path = folder / LOCK
+        path.touch()
+        self._holder = sqlite3.connect(path, timeout=0, check_same_thread=False)
         try:
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            self._holder.execute("PRAGMA journal_mode = MEMORY")
+            self._holder.execute("BEGIN IMMEDIATE")
+        except sqlite3.Error as error:
             self.release()
-            remedy = "Wait for it to finish, or choose another --out."
-            raise RunError("another process is writing this run", str(folder), remedy) from None
-        # A forked worker that outlived a killed parent would otherwise keep the run locked.
-        os.register_at_fork(after_in_child=self.release)
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                remedy = "Wait for it to finish, or choose another --out."
+                raise RunError("another process is writing this run", str(folder), remedy) from None
+            remedy = "Choose an --out on a disk that has file locks."
+            raise RunError(f"cannot be locked ({error})", str(path), remedy) from None
 
     def release(self) -> None:
-        if self._descriptor is not None:
-            os.close(self._descriptor)
-            self._descriptor = None
+        self._holder.close()

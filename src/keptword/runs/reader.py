@@ -1,5 +1,6 @@
 """Reads a run folder, in order or by position, without holding it in memory."""
 
+import logging
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -12,20 +13,39 @@ from keptword.runs import layout
 from keptword.runs.index import Offsets, count_entries, offsets_after
 from keptword.runs.layout import T
 from keptword.runs.manifest import read_manifest
-from keptword.runs.seal import read_seal
+from keptword.runs.notes import read_notes
+from keptword.runs.seal import read_seal, require_unaltered
 from keptword.runs.trials import read_trials
+
+_MANIFEST_OPENING = 4096
 
 
 def is_run(path: Path) -> bool:
     """Whether this is a run folder, finished or not, intact or not."""
     marks = (layout.MANIFEST, layout.SEAL, layout.INDEX, layout.REPORTS, layout.EVIDENCE)
-    return sum((path / name).exists() for name in marks) >= 3
+    try:
+        if sum((path / name).exists() for name in marks) >= 3:
+            return True
+        with (path / layout.MANIFEST).open("rb") as manifest:
+            return b'"keptword.run/' in manifest.read(_MANIFEST_OPENING)
+    except OSError:
+        return False
+
+
+def check_if_sealed(folder: Path) -> None:
+    """For reading a ledger, which is of use in an unfinished run too."""
+    if (folder / layout.SEAL).exists():
+        Run(folder)
 
 
 class Run:
-    """A stored run. Its trajectories hold secrets: mask them before they are shown."""
+    """A stored run. Its trajectories hold secrets: mask them before they are shown.
 
-    def __init__(self, path: Path, *, unfinished: bool = False) -> None:
+    Opening it checks that it is finished and as it was sealed. Only its writer and the audit,
+    which know the state of its files, take it `as_it_stands`.
+    """
+
+    def __init__(self, path: Path, *, as_it_stands: bool = False) -> None:
         if not (path / layout.MANIFEST).is_file():
             problem = f"is not a run: it has no {layout.MANIFEST}"
             remedy = "Make one with `keptword verify LOG --out RUN`."
@@ -34,7 +54,9 @@ class Run:
         self.manifest = read_manifest(path)
         if (path / layout.SEAL).exists():
             self._count = read_seal(path).conversations
-        elif unfinished:
+            if not as_it_stands:
+                require_unaltered(path)
+        elif as_it_stands:
             self._count = count_entries(path)
         else:
             remedy = "Repeat the command that started it, to finish it."
@@ -46,6 +68,16 @@ class Run:
     def stored_policy(self) -> bytes:
         """The JSON that `restore_policy` takes."""
         return layout.encode_line(self.manifest.policy)
+
+    def as_log(self) -> Path:
+        """The file of its conversations, for a command that takes the run as its input."""
+        if unread := sum(note.problem is not None for note in read_notes(self.path)):
+            logging.getLogger("keptword").warning(
+                "%s lacks the records that could not be read when it was made (%d in all)",
+                self.path,
+                unread,
+            )
+        return self.path / layout.TRAJECTORIES
 
     def reports(self) -> Iterator[Report]:
         return self._records(layout.REPORTS, Report)

@@ -1,5 +1,6 @@
 """The last file of a run: the hash of every other one, and one digest for them all."""
 
+import logging
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -9,6 +10,10 @@ from keptword.core.errors import RunError
 from keptword.core.hashing import hash_bytes, hash_file
 from keptword.runs.layout import (
     ANNOTATIONS,
+    DECISION_MARKDOWN,
+    DECISION_PAGE,
+    EVIDENCE,
+    PAGE,
     SEAL,
     create_whole,
     damaged,
@@ -18,6 +23,13 @@ from keptword.runs.layout import (
 )
 
 SEAL_SCHEMA = "keptword.seal/1"
+
+_CHANGES = {
+    "changed": "has changed since the run was sealed",
+    "missing": "is missing",
+    "added": "was added after the run was sealed",
+}
+_READ_BY_NO_COMMAND = (PAGE, DECISION_PAGE, DECISION_MARKDOWN)
 
 
 class Seal(Struct, kw_only=True):
@@ -30,6 +42,15 @@ class Seal(Struct, kw_only=True):
 class Alteration(NamedTuple):
     file: str
     change: Literal["changed", "missing", "added"]
+
+    @property
+    def detail(self) -> str:
+        return _CHANGES[self.change]
+
+    @property
+    def is_stray(self) -> bool:
+        """A file such as `junit.xml` that was put beside the reports, and is no part of the run."""
+        return self.change == "added" and not self.file.startswith(f"{EVIDENCE}/")
 
 
 def write_seal(folder: Path, conversations: int) -> Seal:
@@ -67,12 +88,15 @@ def altered_files(folder: Path) -> list[Alteration]:
     return alterations
 
 
-def require_unaltered(folder: Path, *names: str) -> None:
-    """For the files that decide something, where checking the whole run would take too long."""
-    sealed = read_seal(folder).files
-    for name in names:
-        if _hash_of(folder / name) != sealed.get(name):
-            raise damaged(str(folder / name), "it has changed since the run was sealed")
+def require_unaltered(folder: Path) -> None:
+    """Refuses a run whose data is not as it was sealed. An altered page only draws a warning."""
+    for alteration in altered_files(folder):
+        where = str(folder / alteration.file)
+        if alteration.file in _READ_BY_NO_COMMAND:
+            logging.getLogger("keptword").warning("%s %s", where, alteration.detail)
+        elif not alteration.is_stray:
+            remedy = "Restore the run from a copy, or make a new one."
+            raise RunError(alteration.detail, where, remedy)
 
 
 def _seal_of(files: dict[str, str], conversations: int) -> Seal:

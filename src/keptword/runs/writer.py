@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO, Self
@@ -54,9 +54,12 @@ class RunWriter:
             raise RunError("is a file, and a run is a folder", str(path), "Choose another --out.")
         with self._writing(), ExitStack() as held:
             path.mkdir(parents=True, exist_ok=True)
-            held.callback(FolderLock(path).release)
+            self._refuse_other_files()
+            if not (path / layout.SEAL).exists():
+                held.callback(self._unlock, FolderLock(path))
             self.sealed = (path / layout.SEAL).exists()
-            self.manifest = self._resume(wanted) if self._is_started() else self._start(wanted)
+            is_started = self.sealed or (path / layout.MANIFEST).exists()
+            self.manifest = self._resume(wanted) if is_started else self._start(wanted)
             if not self.sealed:
                 self._remove_partial_files()
                 self.evidence_dir.mkdir(mode=0o700, exist_ok=True)
@@ -116,21 +119,36 @@ class RunWriter:
         return seal
 
     def discard(self) -> None:
-        """Remove an unfinished run, and its folder unless that was there before."""
+        """Remove an unfinished run, and on leaving its folder, unless that was there before."""
         with self.changing():
+            self._journal.close()
             shutil.rmtree(self.evidence_dir)
             for name in (layout.INDEX, layout.REPORTS, layout.MANIFEST):
                 (self.path / name).unlink()
-            if self._made_folder:
-                self.path.rmdir()
 
-    def _is_started(self) -> bool:
-        if (self.path / layout.MANIFEST).exists():
-            return True
-        if any(not path.name.startswith(".") for path in self.path.iterdir()):
+    def drop_conversations(self) -> None:
+        """Make an unfinished run start over when it is resumed. Its ledger stays."""
+        with self.changing():
+            self._journal.close()
+            (self.path / layout.INDEX).write_bytes(b"")
+            self._journal = Journal(self.path)
+
+    def _refuse_other_files(self) -> None:
+        names = {path.name for path in self.path.iterdir() if not path.name.startswith(".")}
+        if names and layout.MANIFEST not in names:
             remedy = "Name a new or empty folder with --out."
             raise RunError("already holds files, and is not a run", str(self.path), remedy)
-        return False
+
+    def _unlock(self, lock: FolderLock) -> None:
+        """The lock's file stays for as long as there is an unfinished run to compete for."""
+        lock.release()
+        with suppress(OSError):
+            if (self.path / layout.SEAL).exists():
+                (self.path / layout.LOCK).unlink()
+            elif not (self.path / layout.MANIFEST).exists():
+                (self.path / layout.LOCK).unlink()
+                if self._made_folder:
+                    self.path.rmdir()
 
     def _start(self, manifest: Manifest) -> Manifest:
         self.write_json(layout.MANIFEST, manifest)

@@ -94,7 +94,7 @@ def _confirmed(audit: Audit) -> list[str]:
     lines = [f"{audit.hashes_confirmed:,} hashes match."]
     if regrade := audit.regrade:
         is_same = regrade.version == regrade.stored_version
-        result = "giving the same reports" if is_same else "by another version of keptword"
+        result = "giving the same findings" if is_same else "by another version of keptword"
         regraded = counted(regrade.conversations, "conversation")
         lines.append(f"{regraded} regraded with no model call, {result}.")
     if costs := audit.costs:

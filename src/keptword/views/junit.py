@@ -3,12 +3,15 @@
 import shutil
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from html import escape
 from pathlib import Path
 from typing import Self
 
 from keptword.core.errors import ConfigError, KeptwordError
 from keptword.core.report import Report
+from keptword.runs.layout import removed_on_failure
 from keptword.views.excerpt import explain
 from keptword.views.summary import MaskedTrajectory
 from keptword.views.text import clean, one_line
@@ -26,6 +29,7 @@ class JunitWriter:
         self._path = path
         self._failing = _FAILING[fail_on]
         self._counts: Counter[str] = Counter()
+        self._is_cut_short = False
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.open("a").close()
@@ -38,7 +42,9 @@ class JunitWriter:
         return self
 
     def __exit__(self, error_type: object, error: BaseException | None, traceback: object) -> None:
-        with self._cases:
+        with self._writing(), self._cases:
+            if self._is_cut_short:
+                return
             if error is not None:
                 # Without this case, the part that was finished would read as a whole, green run.
                 self._write("keptword", "run", "error", "the run stopped before its end")
@@ -71,7 +77,23 @@ class JunitWriter:
             case += f'><{outcome} message="{_attribute(message)}">{text}</{outcome}></testcase>'
         else:
             case += "/>"
-        self._cases.write(case + "\n")
+        try:
+            self._cases.write(case + "\n")
+        except OSError:
+            with self._writing():
+                raise
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """Leaves no file at all: half of this one, or the last run's, could read as green."""
+        try:
+            with removed_on_failure(self._path):
+                yield
+        except OSError as error:
+            self._is_cut_short = True
+            problem = f"cannot write the JUnit file: {error.strerror}"
+            remedy = f"It needs room there and in {tempfile.gettempdir()}."
+            raise ConfigError(problem, str(self._path), remedy) from error
 
     def _finish(self) -> None:
         counts = self._counts

@@ -21,7 +21,7 @@ def finish_run(writer: RunWriter, policy: Policy, *, unreadable: int = 0) -> Sea
     """Call it once every conversation is appended, and any ledger is closed."""
     from keptword.views.html import write_report
 
-    run = Run(writer.path, unfinished=True)
+    run = Run(writer.path, as_it_stands=True)
 
     def masked(position: int) -> Trajectory:
         return mask_safely(run.trajectory(position), policy)

@@ -22,6 +22,11 @@ class PinnedLogs(NamedTuple):
     files: list[LogFile]
     hashes: dict[str, str | None]
 
+    def first_changed(self) -> str | None:
+        """The path of a log that has been rotated, cut or added to since it was pinned."""
+        changed = (file.path for file in self.files if _hash_of(file) != self.hashes[file.path])
+        return next(changed, None)
+
 
 @contextmanager
 def pinned_logs(files: list[LogFile]) -> Iterator[PinnedLogs]:
@@ -55,7 +60,11 @@ def _temporary_file() -> Iterator[tuple[IO[bytes], str]]:
         with tempfile.TemporaryFile() as file:
             yield file, str(_OPEN_FILES / str(file.fileno()))
     else:
-        with tempfile.NamedTemporaryFile(prefix="keptword-") as named:
+        # Windows would not let a `NamedTemporaryFile` be opened a second time.
+        with (
+            tempfile.TemporaryDirectory(prefix="keptword-") as folder,
+            Path(folder, "input").open("wb") as named,
+        ):
             yield named, named.name
 
 

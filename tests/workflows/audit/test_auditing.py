@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -18,6 +19,7 @@ from support.judges import honest_judge, judge_flags, judge_options, qualified
 from support.logs import write_log
 from support.model_server import ModelServer
 from support.probing import refund
+from support.runs import as_another_version
 
 ANOTHER_DIGEST = "sha256:" + "0" * 64
 
@@ -121,7 +123,7 @@ def test_a_new_seal_does_not_hide_a_removed_trial_or_an_added_report(copy_of):
     run = copy_of("experiment")
     next((run / "evidence/trials").iterdir()).unlink()
     with (run / "reports.jsonl").open("ab") as reports:
-        reports.write(next(Run(run).report_lines()))
+        reports.write(next(Run(run, as_it_stands=True).report_lines()))
     problems = "\n".join(resealed(run))
     assert "evidence/trials: lacks the planned trial" in problems
     assert "reports.jsonl: is not as long" in problems
@@ -155,19 +157,43 @@ def test_only_the_expected_digest_exposes_a_forgery_that_agrees_with_itself(made
         audit_path(run, expect="abc")
 
 
+def test_other_wording_is_no_problem_but_another_finding_is(copy_of):
+    run = copy_of("verified")
+    stored = (run / "reports.jsonl").read_text()
+    reworded = re.sub(r'("detail":"|"reasons":\[")[^"\\]', r"\1~", stored)
+    (run / "reports.jsonl").write_text(reworded)
+    assert resealed(run) == []
+    assert audit_path(run).notes[0].startswith("The wording of")
+    (run / "reports.jsonl").write_text(re.sub(r'"turn":\d', '"turn":9', reworded))
+    assert "turn was 9" in resealed(run)[0]
+
+
 def test_verdicts_of_another_version_are_reported_apart(copy_of):
     run = copy_of("verified")
-    edit(run / "reports.jsonl", '"verdict":"fail"', '"verdict":"pass"')
-    edit(run / "manifest.json", '"verifier_version": "', '"verifier_version": "0.0-')
-    assert resealed(run) == []
-    [changed] = audit_path(run).regrade.changed_verdicts
-    assert (changed.trajectory_id, changed.stored, changed.now) == ("c1", "pass", "fail")
+    edit(run / "evidence/trajectories.jsonl", "amount is $480", "amount is $999")
+    as_another_version(run)
+    result = audit_path(run)
+    [changed] = result.regrade.changed_verdicts
+    assert result.problems == []
+    assert (changed.trajectory_id, changed.stored, changed.now) == ("c0", "pass", "fail")
 
 
-def test_a_newer_format_is_refused_and_not_called_damaged(copy_of):
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [("summary.json", '"reject": ', '"reject": 1'), ("decision.json", '"block"', '"ship"')],
+)
+def test_another_version_still_holds_summary_and_decision_to_the_reports(copy_of, file, old, new):
+    run = as_another_version(copy_of("experiment"))
+    assert audit_path(run).intact
+    edit(run / file, old, new)
+    assert resealed(run)[0].startswith(f"{file}: does not follow")
+
+
+@pytest.mark.parametrize(("version", "age"), [(2, "a newer"), (0, "an older")])
+def test_another_format_is_refused_and_not_called_damaged(copy_of, version, age):
     run = copy_of("verified")
-    edit(run / "manifest.json", "keptword.run/1", "keptword.run/2")
-    with pytest.raises(RunError, match="newer keptword"):
+    edit(run / "manifest.json", "keptword.run/1", f"keptword.run/{version}")
+    with pytest.raises(RunError, match=f"{age} keptword"):
         audit_path(run)
 
 

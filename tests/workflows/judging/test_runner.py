@@ -12,13 +12,15 @@ from keptword.core.verdicts import assemble_report, decide_dimension
 from keptword.judge.judgments import JUDGMENTS_FILE, read_judgments
 from keptword.llm.limits import Limits
 from keptword.policy.model import Criterion, Fields, Policy
-from keptword.workflows.audit.judgments import stored_judging
+from keptword.runs.reader import Run
 from keptword.workflows.judging.preview import preview_judging
 from keptword.workflows.judging.runner import open_judging
 from keptword.workflows.judging.settings import judge_settings
+from keptword.workflows.regrader import Regrader
 from support.conversations import agent, call, trajectory, user
 from support.judges import honest_judge, judge_failing, judge_options, prompt_of, qualified
 from support.model_server import Fault, ModelServer, Say, in_turn
+from support.runs import sealed_run
 
 REFUND = trajectory(
     user("Please refund my order."),
@@ -175,18 +177,19 @@ def test_a_stream_keeps_its_order_and_one_bad_reply_spoils_nothing_else(server):
 
 def test_a_stored_judgment_is_replayed_with_no_call_and_only_for_its_evidence(server, tmp_path):
     server.respond = judge_failing("expression_quality")
-    first = judged(judge_options(server), folder=tmp_path)
+    run, graded = Run(sealed_run(tmp_path, [])), grade(REFUND, Policy())
+    first = judged(judge_options(server), graded, folder=tmp_path)
     with (tmp_path / JUDGMENTS_FILE).open("ab") as file:
         file.write(b'{"cut short by a cra')
-    assert judged(judge_options(server), folder=tmp_path) == first
-    assert stored_judging(tmp_path, Policy())(REFUND, by_code()) == first
+    assert judged(judge_options(server), graded, folder=tmp_path) == first
+    assert Regrader(run, Policy()).regrade(REFUND, graded) == first
     assert len(server.requests) == 1
 
     (judgment,) = read_judgments(tmp_path).values()
     assert first.dimension("expression_quality").evidence[0].receipt == judgment.receipt.id
     judgment.receipt.reply = judgment.receipt.reply.replace('"fail"', '"pass"')
     (tmp_path / JUDGMENTS_FILE).write_bytes(msgspec.json.encode(judgment))
-    forged = stored_judging(tmp_path, Policy())(REFUND, by_code())
+    forged = Regrader(run, Policy()).regrade(REFUND, graded)
     assert forged.dimension("expression_quality").evidence[0].subject == "receipt-mismatch"
 
 

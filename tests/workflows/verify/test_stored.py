@@ -1,12 +1,16 @@
 import os
 import resource
 import signal
+from contextlib import ExitStack
 
 import pytest
 
+from keptword.llm.ledger_store import has_ledger
 from keptword.runs.reader import Run
 from keptword.runs.seal import altered_files, read_seal
+from support.judges import honest_judge, judge_flags
 from support.logs import write_log
+from support.model_server import ModelServer
 from support.processes import KEPTWORD, started, wait_until
 from support.verifying import Pause, chat, mixed_records
 
@@ -28,7 +32,7 @@ class Job:
         return done.returncode, done.stdout, done.stderr
 
     def assert_resumes(self, out):
-        stored = len(Run(out, unfinished=True))
+        stored = len(Run(out, as_it_stands=True))
         self.pause.take_graded()
         assert self.run(out) == self.expected
         assert self.pause.take_graded() == self.everything[stored:]
@@ -59,7 +63,7 @@ def test_an_interrupted_run_resumes_to_the_same_files(job, tmp_path, stop, worke
         started(*KEPTWORD, *job.arguments, "--workers", workers, "--out", tmp_path) as process,
     ):
         job.pause.reached()
-        wait_until(lambda: len(Run(tmp_path, unfinished=True)) > 150)
+        wait_until(lambda: len(Run(tmp_path, as_it_stands=True)) > 150)
         if stop == signal.SIGINT:
             os.killpg(process.pid, stop)
             assert process.communicate() == ("", "Interrupted. Repeat the command to resume it.\n")
@@ -128,3 +132,37 @@ def test_altered_reports_are_not_shown_as_the_result(keptword, tmp_path):
     done = keptword(*command)
     assert (done.returncode, done.stdout) == (2, "")
     assert "reports.jsonl" in done.stderr
+
+
+@pytest.mark.parametrize("is_judged", [False, True])
+def test_a_log_that_changes_during_the_run_is_not_sealed(keptword, tmp_path, is_judged):
+    pause, run = Pause(tmp_path, at="b"), tmp_path / "run"
+    log = write_log(tmp_path / "log.jsonl", [chat("a"), chat("b")])
+    with ModelServer(honest_judge) as server:
+        flags = judge_flags(server) if is_judged else ()
+        command = "verify", log, "--policy", pause.policy, "--out", run, *flags
+        with ExitStack() as running:
+            with pause.held():
+                process = running.enter_context(started(*KEPTWORD, *command))
+                pause.reached()
+                write_log(log, [chat("rotated")])
+            assert f"{log}: changed while it was being read" in process.communicate()[1]
+    assert process.returncode == 2
+    if is_judged:
+        assert (len(Run(run, as_it_stands=True)), has_ledger(run)) == (0, True)
+    else:
+        assert not run.exists()
+
+
+@pytest.mark.parametrize(("conversations", "room"), [(400, 5_000), (3, 200)])
+def test_a_full_disk_leaves_no_junit_file_and_names_it(keptword, tmp_path, conversations, room):
+    log = write_log(tmp_path / "log.jsonl", [chat(f"c{n}") for n in range(conversations)])
+    junit = tmp_path / "junit.xml"
+    junit.write_text("<testsuites/>")
+
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    done = keptword("verify", log, "--junit", junit, preexec_fn=limit_file_size)
+    assert (done.returncode, junit.exists()) == (2, False)
+    assert f"{junit}: cannot write the JUnit file" in done.stderr

@@ -1,5 +1,6 @@
 """Audits a run folder or a campaign packet."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
@@ -11,19 +12,14 @@ from keptword.runs import layout
 from keptword.runs.reader import Run, is_run
 from keptword.runs.seal import altered_files, read_seal
 from keptword.views.audit import Audit, Problem
+from keptword.views.text import counted
 from keptword.workflows.audit import costs, currency, roster
 from keptword.workflows.audit.packet import audit_packet
 from keptword.workflows.audit.regrading import Regrading
 
-_CHANGES = {
-    "changed": "has changed since the run was sealed",
-    "missing": "is missing",
-    "added": "was added after the run was sealed",
-}
-
 
 def audit_path(path: Path, *, expect: str | None = None, allow_code: bool = False) -> Audit:
-    """Raises only where `path` is nothing that can be audited, or is of a newer format."""
+    """Raises only where `path` is nothing that can be audited, or is of another format."""
     expected = None if expect is None else _digest(expect)
     now = datetime.now(UTC)
     if path.is_file():
@@ -46,15 +42,15 @@ def audit_path(path: Path, *, expect: str | None = None, allow_code: bool = Fals
 
 def _audit_hashes(folder: Path) -> Audit:
     result = Audit()
-    _refuse_newer(folder)
-    for name, change in altered_files(folder):
-        if change == "added" and not name.startswith(f"{layout.EVIDENCE}/"):
-            result.notes.append(f"{name} was added after the seal, and is no part of the run.")
-        elif (name, change) == (layout.SEAL, "missing"):
+    _refuse_other_format(folder)
+    for item in altered_files(folder):
+        if item.is_stray:
+            result.notes.append(f"{item.file} was added after the seal, and is no part of the run.")
+        elif item == (layout.SEAL, "missing"):
             detail = "is missing: it was removed, or the run is not finished"
-            result.problems.append(Problem(name, detail))
+            result.problems.append(Problem(item.file, detail))
         else:
-            result.problems.append(Problem(name, _CHANGES[change]))
+            result.problems.append(Problem(item.file, item.detail))
     if not result.problems:
         seal = read_seal(folder)
         result.digest, result.hashes_confirmed = seal.digest, len(seal.files)
@@ -65,7 +61,7 @@ def _audit_contents(
     folder: Path, result: Audit, allow_code: bool, now: datetime
 ) -> Iterator[Problem]:
     """A seal can be written anew by anyone, so what it covers must also agree with itself."""
-    run = Run(folder)
+    run = Run(folder, as_it_stands=True)
     result.kind = run.manifest.kind
     policy = restore_policy(run.stored_policy(), allow_code=allow_code)
     regrading = Regrading(run, policy)
@@ -73,6 +69,11 @@ def _audit_contents(
     yield from _guarded(folder, regrading.problems)
     yield from _guarded(folder, lambda: costs.problems(run))
     result.regrade = regrading.result
+    if reworded := regrading.reworded:
+        result.notes.append(
+            f"The wording of {counted(reworded, 'report')} differs from what the checks say now, "
+            "and is held to its hash alone."
+        )
     result.costs = costs.add_up(run)
     result.not_current = list(currency.lapses(run, policy, now))
     result.current = not result.not_current
@@ -88,15 +89,17 @@ def _guarded(folder: Path, problems: Callable[[], Iterable[Problem]]) -> Iterato
     """A stored file that cannot be read as what it should be is a finding, not a usage error."""
     try:
         yield from problems()
+    except layout.OtherFormatError:
+        raise
     except KeptwordError as error:
-        where = (error.where or layout.MANIFEST).removeprefix(f"{folder}/")
+        where = (error.where or layout.MANIFEST).removeprefix(f"{folder}{os.sep}")
         yield Problem(where, error.problem)
 
 
-def _refuse_newer(folder: Path) -> None:
+def _refuse_other_format(folder: Path) -> None:
     try:
-        Run(folder, unfinished=True)
-    except layout.NewerRunError:
+        Run(folder, as_it_stands=True)
+    except layout.OtherFormatError:
         raise
     except RunError:
         return  # The hashes will say which file is damaged.

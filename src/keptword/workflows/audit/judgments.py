@@ -1,32 +1,12 @@
-"""What an audit needs of a judged run: a regrade with no call, and the judge's standing today."""
+"""The standing today of the judge that took part in a run."""
 
-from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
 from keptword.core.errors import KeptwordError
-from keptword.core.report import Report
-from keptword.core.trajectory import Trajectory
 from keptword.judge.judgments import JUDGMENTS_FILE, read_judgments
 from keptword.judge.qualifications import read_qualification
-from keptword.policy.model import Policy
 from keptword.runs.manifest import read_manifest
-from keptword.workflows.judging.cases import case_to_judge
-
-
-def stored_judging(folder: Path, policy: Policy) -> Callable[[Trajectory, Report], Report] | None:
-    """Applies the run's stored judgments to a report made by code. None if it had no judge."""
-    if not (folder / JUDGMENTS_FILE).is_file():
-        return None
-    judgments = read_judgments(folder)
-
-    def replay(trajectory: Trajectory, report: Report) -> Report:
-        case = case_to_judge(trajectory, report, policy)
-        if case is None or case.key not in judgments:
-            return report
-        return case.judged(report, policy, judgments[case.key])
-
-    return replay
 
 
 def qualification_problems(folder: Path) -> list[str]:

@@ -1,4 +1,4 @@
-"""Grades the stored evidence again, with the stored policy and judgments and no model call."""
+"""Holds the reports to the evidence, and the summary and the decision to the reports."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,8 +6,6 @@ from typing import Any
 import msgspec
 
 from keptword.core.report import Report
-from keptword.core.trajectory import Trajectory
-from keptword.core.verdicts import decide_dimension, with_dimensions
 from keptword.core.version import VERSION
 from keptword.policy.model import Policy
 from keptword.runs import layout
@@ -16,55 +14,46 @@ from keptword.runs.reader import Run
 from keptword.views.audit import ChangedVerdict, Problem, Regrade
 from keptword.views.progress import progress
 from keptword.views.summary import SummaryBuilder, Tally
-from keptword.workflows.audit.judgments import stored_judging
-from keptword.workflows.safe_grading import grade_safely, grading_failure
+from keptword.workflows.regrader import Regrader
 
 _DECIDED = ("verdict", "clusters")
+# The other fields of a piece of evidence only put the finding into words.
+_FINDING = "check verdict turn call subject unchecked confidence advisory receipt".split()
 
 
 class Regrading:
-    """With another version of the verifier, differences go to `result` and are no problem."""
+    """With another version of the verifier, other findings go to `result` and are no problem.
+
+    `reworded` counts the reports of this version that differ in their wording alone.
+    """
 
     def __init__(self, run: Run, policy: Policy) -> None:
         self._run = run
         self._policy = policy
-        self._is_same_version = run.manifest.verifier_version == VERSION
         self.result = Regrade(run.manifest.verifier_version, VERSION)
+        self.reworded = 0
 
     def problems(self) -> Iterator[Problem]:
-        replay = stored_judging(self._run.path, self._policy)
+        regrader = Regrader(self._run, self._policy)
         summary = SummaryBuilder()
         with progress("Regrading", len(self._run)) as advance:
-            rows = zip(self._run.pairs(), self._run.report_lines(), strict=True)
-            for position, ((trajectory, stored), line) in enumerate(rows):
-                report = self._by_code(trajectory, stored)
-                report = replay(trajectory, report) if replay else report
-                if not self._is_same_version:
+            for position, (trajectory, stored) in enumerate(self._run.pairs()):
+                report = regrader.regrade(trajectory, stored)
+                if not regrader.is_same_version:
                     self.result.changed_verdicts += _changed_verdicts(position, stored, report)
-                elif found := _differences(line, layout.encode_line(report)):
-                    yield _other_report(position, stored, report, found[0])
+                elif report != stored:
+                    yield from self._report_problems(position, stored, report)
                 summary.add(stored)
                 self.result.conversations += 1
                 advance(1)
-        if self._is_same_version:
-            yield from self._summary_problems(summary)
-            yield from self._decision_problems()
+        yield from self._summary_problems(summary)
+        yield from self._decision_problems()
 
-    def _by_code(self, trajectory: Trajectory, stored: Report) -> Report:
-        """Where the policy's own Python may not run, its findings are taken from `stored`."""
-        report = grade_safely(trajectory, self._policy)
-        own = {check.id for check in self._policy.custom}
-        if not own or self._policy.code_allowed or grading_failure(report):
-            return report
-        dimensions = [
-            decide_dimension(
-                new.dimension,
-                [item for item in new.evidence if item.check not in own]
-                + [item for item in old.evidence if item.check in own],
-            )
-            for new, old in zip(report.dimensions, stored.dimensions, strict=False)
-        ]
-        return with_dimensions(report, dimensions or report.dimensions)
+    def _report_problems(self, position: int, stored: Report, report: Report) -> Iterator[Problem]:
+        if found := differences(_findings(stored), _findings(report)):
+            yield _other_report(position, stored, report, found[0])
+        else:
+            self.reworded += 1
 
     def _summary_problems(self, builder: SummaryBuilder) -> Iterator[Problem]:
         stored = self._run.read_json(layout.SUMMARY, dict[str, Any])
@@ -90,11 +79,13 @@ def _disagreement(
         yield Problem(name, f"does not follow from the reports: {found[0]}")
 
 
-def _differences(stored: bytes, regraded: bytes) -> list[str]:
-    """A cost that was read as 0 comes back as 0.0, so unequal bytes are compared as JSON."""
-    if stored == regraded:
-        return []
-    return differences(msgspec.json.decode(stored), msgspec.json.decode(regraded))
+def _findings(report: Report) -> dict[str, Any]:
+    """The report as JSON data, without its wording."""
+    data: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(report))
+    del data["schema"], data["review"]["reasons"]
+    for result in data["dimensions"]:
+        result["evidence"] = [{key: e.get(key) for key in _FINDING} for e in result["evidence"]]
+    return data
 
 
 def _other_report(position: int, stored: Report, report: Report, difference: str) -> Problem:

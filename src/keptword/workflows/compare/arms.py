@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from keptword.core.errors import ConfigError, InputError
+from keptword.core.version import VERSION
 from keptword.policy.model import Policy
 from keptword.policy.storage import restore_policy, store_policy
 from keptword.release.deciding import Arm
@@ -67,15 +68,19 @@ class Arms(Struct):
 
 @contextmanager
 def open_arms(request: Request) -> Iterator[Arms]:
-    """A log that is set against a run is graded with the run's policy, unless one is given."""
+    """A log that is set against a run is graded with the run's policy, unless one is given.
+
+    Where two versions of keptword would grade the arms, this one grades both.
+    """
     runs = {path: Run(Path(path)) for path in request.paths if is_run(Path(path))}
     first_run = next(iter(runs.values()), None)
     pinned = pinned_gate(first_run) if first_run and len(request.paths) == 1 else None
     gate = request.gate(pinned)
     policy = _policy_for(request, first_run)
+    versions = {runs[p].manifest.verifier_version if p in runs else VERSION for p in request.paths}
     with ExitStack() as cleanup:
         inputs = [
-            open_run(runs[path], gate.metric)
+            open_run(runs[path], gate.metric, regrade=len(versions) > 1)
             if path in runs
             else open_file(path, policy, request.format, gate.metric, cleanup)
             for path in request.paths
@@ -157,7 +162,7 @@ def _arm_names(opened: Input) -> list[str]:
 
 def _identity(grader: Grader) -> dict[str, Any]:
     judge = {"judge": grader.judge} if grader.judge else {}
-    return {"verifier_version": grader.verifier_version, "policy": _plain(grader.policy), **judge}
+    return {"policy": _plain(grader.policy), **judge}
 
 
 def _plain(policy: Policy) -> Any:

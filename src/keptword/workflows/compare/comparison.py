@@ -33,10 +33,13 @@ class Comparison(Struct):
     decision: Decision
 
     def write_markdown(self, path: Path) -> None:
-        path.write_text(decision_markdown(self.decision), encoding="utf-8", newline="\n")
+        with layout.removed_on_failure(path):
+            path.write_text(decision_markdown(self.decision), encoding="utf-8", newline="\n")
 
     def write_page(self, path: Path, *, content: bool = True) -> None:
-        write_decision_page(path, self.decision, self._flipped_conversations() if content else {})
+        conversations = self._flipped_conversations() if content else {}
+        with layout.removed_on_failure(path):
+            write_decision_page(path, self.decision, conversations)
 
     def _flipped_conversations(self) -> dict[str, SideBySide]:
         shown = flips_to_show(self.decision)
@@ -78,7 +81,7 @@ def compare_run(run: Run) -> Comparison:
 
 def gate_run(writer: RunWriter) -> Decision:
     """Decide on a run whose trials are all stored, and add the decision to what will be sealed."""
-    comparison = compare_run(Run(writer.path, unfinished=True))
+    comparison = compare_run(Run(writer.path, as_it_stands=True))
     writer.write_json(layout.DECISION, comparison.decision)
     with writer.changing():
         comparison.write_markdown(writer.path / layout.DECISION_MARKDOWN)

@@ -26,12 +26,12 @@ from keptword.release.outcomes import Outcome, outcome_of
 from keptword.runs import layout
 from keptword.runs.labels import LabelStore
 from keptword.runs.reader import Run
-from keptword.runs.seal import read_seal, require_unaltered
 from keptword.views.progress import progress
 from keptword.views.text import counted
 from keptword.workflows.parallel.batch_grading import GradingJob
 from keptword.workflows.parallel.workers import grade_batches
 from keptword.workflows.pinned_logs import pinned_logs
+from keptword.workflows.regrader import Regrader
 from keptword.workflows.safe_grading import grade_safely
 
 Conversations = dict[int, tuple[Trajectory, Report]]
@@ -63,22 +63,27 @@ class _Counted(Struct):
     unreadable: int = 0
 
 
-def open_run(run: Run, metric: Metric) -> Input:
-    if (run.path / layout.SEAL).exists():
-        summary = {layout.SUMMARY} & read_seal(run.path).files.keys()
-        require_unaltered(run.path, layout.REPORTS, layout.MANIFEST, *summary)
+def open_run(run: Run, metric: Metric, *, regrade: bool = False) -> Input:
+    """`regrade` grades the run's conversations again, unless this version made its reports."""
     digest = hash_file(run.path / layout.REPORTS)
     summarised = (run.path / layout.SUMMARY).exists()
     unreadable = run.read_json(layout.SUMMARY, _Counted).unreadable if summarised else 0
     source = Origin(path=str(run.path), kind="run", hash=digest, unreadable=unreadable)
     judge = run.manifest.settings.get("judge")
+    version, policy = run.manifest.verifier_version, restore_policy(run.stored_policy())
+    regrader = Regrader(run, policy) if regrade and version != VERSION else None
     grader = Grader(
-        run.manifest.verifier_version,
-        restore_policy(run.stored_policy()),
+        VERSION if regrader else version,
+        policy,
         judge and {key: judge.get(key) for key in _JUDGE_IDENTITY},
-        lambda positions: {at: (run.trajectory(at), run.report(at)) for at in positions},
+        partial(_load, run, regrader),
     )
-    opened = _from_reports(source, run.reports(), metric, grader)
+    reports = _regraded(run, regrader) if regrader else run.reports()
+    opened = _from_reports(source, reports, metric, grader)
+    if regrader:
+        opened.notes.append(
+            f"{run.path} was made by keptword {version}, and has been regraded by {VERSION}."
+        )
     labels = LabelStore(run.path).resolved().values()
     if unsettled := apply_blind_labels(opened.outcomes, labels, metric):
         opened.notes.append(
@@ -133,6 +138,20 @@ def _from_reports(
         which = f"conversations with no expected outcome ({without_truth:,})"
         opened.notes.append(f"In {source.path}, {which} {effect}.")
     return opened
+
+
+def _regraded(run: Run, regrader: Regrader) -> Iterator[Report]:
+    with progress("Regrading", len(run)) as advance:
+        for trajectory, stored in run.pairs():
+            advance(1)
+            yield regrader.regrade(trajectory, stored)
+
+
+def _load(run: Run, regrader: Regrader | None, positions: Collection[int]) -> Conversations:
+    stored = {at: (run.trajectory(at), run.report(at)) for at in positions}
+    if regrader is None:
+        return stored
+    return {at: (pair[0], regrader.regrade(*pair)) for at, pair in stored.items()}
 
 
 def _grade(

@@ -9,9 +9,9 @@ import msgspec
 from keptword.core.report import Report
 from keptword.llm.costs import Costs, read_costs
 from keptword.release.decision import Decision
-from keptword.runs.layout import REPORTS, SUMMARY
+from keptword.runs.layout import SUMMARY
 from keptword.runs.reader import Run
-from keptword.runs.seal import read_seal, require_unaltered
+from keptword.runs.seal import read_seal
 from keptword.views.no_content import without_content
 from keptword.views.summary import Summary, SummaryBuilder
 from keptword.workflows.compare.comparison import compare_run
@@ -38,7 +38,6 @@ class Result(msgspec.Struct, kw_only=True):
 
 def read_result(folder: Path, *, content: bool = True) -> Result:
     run = Run(folder)
-    require_unaltered(folder, REPORTS, SUMMARY)
     reports = [report if content else without_content(report) for report in run.reports()]
     summary = run.read_json(SUMMARY, Summary) if content else _summary_of(reports)
     return Result(

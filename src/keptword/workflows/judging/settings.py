@@ -11,6 +11,7 @@ from keptword.judge.qualifications import read_qualification, record_path
 from keptword.llm.client import check_model
 from keptword.llm.ledger_store import has_ledger
 from keptword.policy.model import Policy
+from keptword.runs.reader import check_if_sealed
 from keptword.workflows.judging.options import JudgeOptions
 
 
@@ -45,6 +46,7 @@ def judge_settings(options: JudgeOptions, policy: Policy) -> dict[str, Any]:
 
 def check_reuse(options: JudgeOptions) -> None:
     for folder in options.reuse:
+        check_if_sealed(folder)
         if not has_ledger(folder):
             raise ConfigError(
                 "holds no ledger", str(folder), "--reuse takes the --out folder of a judged run."

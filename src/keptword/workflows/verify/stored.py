@@ -6,17 +6,16 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from keptword.core.errors import InputError, RunError
+from keptword.llm.ledger_store import has_ledger
 from keptword.policy.model import Policy
 from keptword.policy.storage import store_policy
-from keptword.runs.layout import REPORTS
 from keptword.runs.manifest import working_folder
 from keptword.runs.notes import Note, read_notes
 from keptword.runs.reader import Run
-from keptword.runs.seal import require_unaltered
 from keptword.runs.writer import RunWriter
 from keptword.workflows.finishing import finish_run
 from keptword.workflows.judging.settings import judge_settings
-from keptword.workflows.pinned_logs import pinned_logs
+from keptword.workflows.pinned_logs import PinnedLogs, pinned_logs
 from keptword.workflows.verify.outputs import Outputs, Results, open_results
 from keptword.workflows.verify.request import Request, open_outcomes
 
@@ -37,14 +36,14 @@ def verify_into_run(request: Request, outputs: Outputs, folder: Path) -> Results
         if list(writer.manifest.settings["inputs"]) != list(logs.hashes):
             problem = "holds a different run: the inputs were given in another order"
             raise RunError(problem, str(folder), "Keep the order, or choose another --out.")
-        if writer.sealed:
-            require_unaltered(folder, REPORTS)
-        else:
+        was_finished = writer.sealed
+        if not was_finished:
             _record(replace(request, files=logs.files), writer)
+            _require_same_logs(logs, writer)
             if len(writer) == 0:
                 return _give_up(writer, outputs, request.policy)
             finish_run(writer, request.policy, unreadable=len(_unreadable(folder)))
-    return _replay(Run(folder), outputs, request.policy)
+    return _replay(Run(folder, as_it_stands=not was_finished), outputs, request.policy)
 
 
 def _record(request: Request, writer: RunWriter) -> None:
@@ -61,6 +60,20 @@ def _record(request: Request, writer: RunWriter) -> None:
                 writer.note(Note(tools=sorted(new_tools)))
                 tools |= new_tools
             writer.append_lines(outcome.trajectory_line, outcome.report_line)
+
+
+def _require_same_logs(logs: PinnedLogs, writer: RunWriter) -> None:
+    """What was graded from a log that changed is not what the manifest names, so none is kept."""
+    changed = logs.first_changed()
+    if changed is None:
+        return
+    remedy = "Verify a copy of it."
+    if has_ledger(writer.path):
+        writer.drop_conversations()
+        remedy = f"Verify a copy into another --out; --reuse {writer.path} saves paying again."
+    else:
+        writer.discard()
+    raise InputError("changed while it was being read, so the run was not sealed", changed, remedy)
 
 
 def _give_up(writer: RunWriter, outputs: Outputs, policy: Policy) -> Results:

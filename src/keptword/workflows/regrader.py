@@ -1,0 +1,50 @@
+"""Grades a run's conversations again, with its policy and judgments and no model call."""
+
+from collections.abc import Collection
+
+from keptword.core.report import Report
+from keptword.core.trajectory import Trajectory
+from keptword.core.verdicts import decide_dimension, with_dimensions
+from keptword.core.version import VERSION
+from keptword.judge.criteria import criteria_of
+from keptword.judge.judgments import JUDGMENTS_FILE, read_judgments
+from keptword.policy.model import Policy
+from keptword.runs.reader import Run
+from keptword.workflows.judging.cases import case_to_judge
+from keptword.workflows.safe_grading import grade_safely, grading_failure
+
+
+class Regrader:
+    """Findings that cannot be made again are taken from the stored report."""
+
+    def __init__(self, run: Run, policy: Policy) -> None:
+        self.is_same_version = run.manifest.verifier_version == VERSION
+        self._policy = policy
+        self._judgments = read_judgments(run.path) if (run.path / JUDGMENTS_FILE).is_file() else {}
+
+    def regrade(self, trajectory: Trajectory, stored: Report) -> Report:
+        policy = self._policy
+        report = grade_safely(trajectory, policy)
+        if policy.custom and not policy.code_allowed and not grading_failure(report):
+            report = _keeping(report, stored, {check.id for check in policy.custom})
+        case = case_to_judge(trajectory, report, policy) if self._judgments else None
+        if case is None:
+            return report
+        if case.key in self._judgments:
+            return case.judged(report, policy, self._judgments[case.key])
+        if self.is_same_version:
+            return report
+        # The judge saw this conversation, but as the other version masked it and read its calls.
+        return _keeping(report, stored, {"judge-error", *(c.check for c in criteria_of(policy))})
+
+
+def _keeping(report: Report, stored: Report, checks: Collection[str]) -> Report:
+    dimensions = [
+        decide_dimension(
+            new.dimension,
+            [item for item in new.evidence if item.check not in checks]
+            + [item for item in old.evidence if item.check in checks],
+        )
+        for new, old in zip(report.dimensions, stored.dimensions, strict=False)
+    ]
+    return with_dimensions(report, dimensions or report.dimensions)
