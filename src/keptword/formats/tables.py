@@ -119,7 +119,8 @@ def text_lines(chunks: Chunks, name: str) -> Iterator[str]:
 def _decode(data: bytes) -> str:
     """Excel on Windows saves plain "CSV" as Windows-1252."""
     try:
-        return data.decode()
+        # In UTF-16, Gnumeric repeats the byte order mark with each kilobyte that it writes.
+        return data.decode().replace("\ufeff", "")
     except UnicodeDecodeError:
         return data.decode("cp1252", "replace")
 
