@@ -65,6 +65,7 @@ def test_parallel_calls_share_a_message_and_hidden_talk_is_left_out(export):
     [
         (false_claim(), [], "rejected"),
         (false_claim(), [{PRIVACY: "pass"}], "rejected"),
+        (false_claim(), [{CLAIMS: "not_applicable"}], "rejected"),
         (open_promise(), [], "sent to review"),
         (uncovered(), [], "partly unchecked"),
         (kept_word(), [{PRIVACY: "fail"}], "a reviewer failed it"),

@@ -54,7 +54,7 @@ def _objection(report: Report, labels: Resolution | None) -> str | None:
     if report.eligible_as_automatic_learning_signal:
         return None
     doubts = [result for result in report.dimensions if _in_doubt(result)]
-    if labels and all(result.dimension in labels.verdicts for result in doubts):
+    if labels and all(labels.verdicts.get(result.dimension) == "pass" for result in doubts):
         return None
     if report.release_recommendation == "reject":
         return "rejected, and no reviewer has cleared it"
