@@ -19,6 +19,7 @@ def matched(tmp_path, content, conversations=CONVERSATIONS, encoding="utf-8"):
     "content",
     [
         "trajectory_id,task_resolution,no-advice\n7,pass,fail\ncafé,fail,\n",
+        "id,task_resolution,no-advice\n7,pass,\ufeffFAIL\ncafe\u0301,fail,\n",
         "My labels;;\r\n\r\nID;Task Resolution;No advice\r\n7;TRUE;no\r\n;;\r\ncafé; Fail ;\r\n",
         "id\tdimension\tlabel\n7\ttask_resolution\t1\n7\tno-advice\t0\ncafé\ttask_resolution\tfail",
         '{"id": 7, "labels": {"task_resolution": true, "no-advice": "fail"}}\n'
@@ -40,6 +41,11 @@ def test_bad_and_stray_rows_are_named_and_the_rest_is_kept(tmp_path):
     assert [error.where[-6:] for error in labels.errors] == ["line 2", "line 3", "line 4"]
 
 
+def test_a_row_number_does_not_stand_in_for_a_missing_id(tmp_path):
+    labels = matched(tmp_path, "id,trajectory_id,task_resolution\n7,,pass\n8,café,fail")
+    assert (labels.verdicts, len(labels.errors)) == ({1: WANTED[1]}, 1)
+
+
 def test_a_majority_of_reviewers_decides_and_each_has_one_vote(tmp_path):
     rows = "7,a,fail\n7,a,fail\n7,b,pass\n7,c,pass\ncafé,a,pass\ncafé,b,fail"
     labels = matched(tmp_path, f"id,reviewer,task_resolution\n{rows}")
@@ -53,3 +59,24 @@ def test_a_shared_id_needs_an_arm_or_a_position(tmp_path):
     labels = matched(tmp_path, content, arms)
     assert labels.verdicts == {0: {"task_resolution": "not_applicable"}, 1: WANTED[1]}
     assert "2 conversations have the id" in str(labels.errors[0])
+
+
+@pytest.mark.parametrize(
+    ("id", "saved"),
+    [("007", "7"), ("1.10", "1,1"), ("7e2", "700"), ("1234567890123456789", "1.23457E+18")],
+)
+def test_an_id_that_a_spreadsheet_may_have_rewritten_needs_its_position(tmp_path, id, saved):
+    both = [Identity(saved, None, None), Identity(id, None, None)]
+    labels = matched(tmp_path, f"id;position;task_resolution\n{saved};;pass\n{saved};1;fail", both)
+    assert labels.verdicts == {1: WANTED[1]}
+    assert "give the position: 0 or 1" in str(labels.errors[0])
+    intact = matched(tmp_path, f"id;task_resolution\n{saved};fail\n{id};fail", both)
+    assert intact.verdicts == {0: WANTED[1], 1: WANTED[1]}
+
+
+def test_a_column_that_is_not_read_is_named_and_an_x_is_no_verdict(tmp_path, caplog):
+    labels = matched(tmp_path, "id,privacy,unused,task_resolution\n7,fail,,x\ncafé,,,fail")
+    assert [record.getMessage().partition(": ")[2] for record in caplog.records] == [
+        "the column 'privacy' is not read"
+    ]
+    assert (labels.verdicts, len(labels.errors)) == ({1: WANTED[1]}, 1)

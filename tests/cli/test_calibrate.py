@@ -4,6 +4,7 @@ from keptword.runs.label_sheet import label_sheet
 from keptword.runs.labels import LabelStore
 from keptword.runs.reader import Run
 from support.conversations import agent, call, trajectory
+from support.reports import false_claim, finished_run, kept_word
 from support.runs import sealed_run
 
 CLAIMS = "promise_action_consistency"
@@ -48,3 +49,25 @@ def test_labels_made_in_review_are_the_default_and_their_sheet_gives_the_same(ke
     assert (result.returncode, "line 6" in result.stderr) == (2, True)
     assert "Agreement 0.750 on 4 labels" in result.stdout
     assert "c\\x1b[2J" in result.stdout
+
+
+def test_recall_from_the_queue_is_warned_of_and_the_blind_sample_measured_apart(keptword, tmp_path):
+    pairs = [false_claim("a"), false_claim("b"), kept_word("c"), kept_word("d")]
+    run = finished_run(tmp_path / "run", pairs)
+    store = LabelStore(run)
+    store.add(0, "a", "ana", {CLAIMS: "fail"})
+    assert (
+        "1 of 1 labelled conversations are not from the blind" in keptword("calibrate", run).stderr
+    )
+
+    store.add(1, "b", "ana", {CLAIMS: "fail"})
+    for position, id in ((1, "b"), (2, "c")):
+        store.add(position, id, "ana", {CLAIMS: "fail"}, blind=True)
+    result = keptword("calibrate", run)
+    assert "On the blind sample alone" in result.stdout
+    assert "leave out 1 conversation that no blind vote settles" in result.stderr
+
+    store.add(1, "b", "ben", {CLAIMS: "fail"}, blind=True)
+    found = json.loads(keptword("calibrate", run, "--json").stdout)
+    recall = [found[part][CLAIMS]["failure_recall"] for part in ("dimensions", "blind_sample")]
+    assert [item["estimate"] for item in recall] == [2 / 3, 1 / 2]

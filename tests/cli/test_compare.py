@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -44,7 +45,7 @@ def test_only_the_page_holds_what_was_said_and_nothing_holds_a_secret(keptword, 
     result = keptword("compare", old, new, "--html", page, "--markdown", summary, *flags)
     assert result.returncode == 1
     for text in (result.stdout, summary.read_text(), page.read_text()):
-        assert "fails listed-secret" in text
+        assert re.search("worse: fails .*listed-secret", text)
         assert "does not deploy anything" in text
         assert SECRET not in text
     assert "Marmalade" not in result.stdout + summary.read_text()

@@ -2,8 +2,11 @@ import msgspec
 import pytest
 
 from keptword.core.errors import InputError
-from keptword.review.desk import Desk, Request, Submission
-from keptword.review.queue import Filters
+from keptword.core.report import DIMENSIONS
+from keptword.core.trajectory import Source
+from keptword.review.agreement import agreement_so_far
+from keptword.review.desk import Desk, Request, Submission, Withdrawal
+from keptword.review.queue import Filters, Link
 from keptword.runs.reader import Run
 from support.conversations import trajectory
 from support.reports import (
@@ -16,7 +19,8 @@ from support.reports import (
     uncovered,
 )
 
-CLAIMS = "promise_action_consistency"
+CLAIMS, PRIVACY = "promise_action_consistency", "privacy_boundary"
+PASSED = dict.fromkeys(DIMENSIONS, "pass")
 
 
 @pytest.fixture
@@ -39,8 +43,8 @@ def work(desk, reviewer="ana", verdict="fail", limit=1000, **request):
         item := desk.screen(Request(reviewer=reviewer, **request))["item"]
     ):
         fields = {name: item[name] for name in ("position", "trajectory_id", "blind")}
-        desk.save(Submission(reviewer=reviewer, verdicts={CLAIMS: verdict}, **fields))
-        seen.append(item["trajectory_id"])
+        desk.save(Submission(reviewer=reviewer, verdicts=PASSED | {CLAIMS: verdict}, **fields))
+        seen.append(desk.queue.entry(item["position"]).trajectory_id)
     return seen
 
 
@@ -71,6 +75,7 @@ def test_a_large_cause_is_estimated_from_its_random_sample_alone(desk_for):
     assert max(map(int, sample)) > 400
     [group] = desk.screen(Request(reviewer="ana"))["queue"].causes
     assert (group.size, group.read, group.failed) == (800, 25, 20)
+    assert (group.sampled, group.sampled_failed) == (20, 20)
     assert group.share.lower == pytest.approx(0.839, abs=0.001)
 
 
@@ -82,13 +87,60 @@ def test_the_blind_sample_draws_from_everything_and_ignores_filters_and_earlier_
     assert sample == [e.trajectory_id for e in Desk(desk.run, None).queue.at_random]
 
 
-def test_a_blind_screen_gives_no_verdict_away(desk_for):
-    desk = desk_for([false_claim(arm="candidate", reward=0.0, metadata={"note": "reward 0"})])
+def test_nothing_that_the_blind_sample_sends_gives_a_verdict_or_an_arm_away(desk_for):
+    telling = dict.fromkeys(("arm", "case_id", "error", "ended_by"), "candidate")
+    telling |= {"source": Source("candidate.jsonl"), "slices": ["candidate"], "reward": 0.0}
+    desk = desk_for([false_claim("7/0/candidate", metadata={"note": "reward 0"}, **telling)])
     work(desk, "ben")
-    text = msgspec.json.encode(desk.screen(Request(reviewer="ana", lane="blind"))).decode()
+    screen = desk.screen(Request(reviewer="ana", lane="blind"))
+    fields = {name: screen["item"][name] for name in ("position", "trajectory_id", "blind")}
+    saved = desk.save(Submission(reviewer="ana", verdicts={PRIVACY: "pass"}, **fields))
+    assert desk.labels.at(0)[1].trajectory_id == "7/0/candidate"
+    text = msgspec.json.encode([screen, saved, desk.undo(Withdrawal(reviewer="ana"))]).decode()
     assert "has been refunded" in text
-    for word in ("reject", "claim-after", CLAIMS, "reward", "candidate", "ben"):
+    for word in ("reject", "claim-after", "failed", CLAIMS, "reward", "candidate", "ben"):
         assert word not in text
+
+
+def test_a_colleague_fills_the_gaps_that_a_reviewer_who_read_the_queue_leaves(desk):
+    flagged = work(desk, "ana")
+    work(desk, "ana", lane="blind")
+    agreement = agreement_so_far(desk.run, desk.labels)
+    assert (agreement.sampled, agreement.not_blind) == (6, 4)
+    assert (agreement.on_sample[CLAIMS].labels, agreement.on_whole_sample[CLAIMS].labels) == (2, 6)
+    assert sorted(work(desk, "ben", lane="blind")) == sorted(flagged)
+    agreement = agreement_so_far(desk.run, desk.labels)
+    assert (agreement.not_blind, agreement.on_sample[CLAIMS].labels) == (0, 6)
+
+
+def test_a_tie_in_the_blind_sample_goes_to_a_third_who_is_blind_too(desk):
+    [first] = work(desk, "ana", lane="blind", limit=1)
+    assert work(desk, "ben", "pass", lane="blind", second_opinion=True) == [first]
+    assert work(desk, "cy", lane="blind", limit=1) == [first]
+    assert [found.verdicts[CLAIMS] for found in desk.labels.sample().values()] == ["fail"]
+
+
+@pytest.mark.parametrize("reviewer", ["ana", "ben"])
+@pytest.mark.parametrize("verdict", [{}, {PRIVACY: "not_applicable"}])
+def test_a_leak_stays_in_the_queues_until_the_leak_itself_is_labelled(desk, reviewer, verdict):
+    desk.labels.add(4, "leak", "ana", {"expression_quality": "pass"} | verdict)
+    [cause] = [key for key in desk.queue.by_cause if key.check == "card-number"]
+    for lane in ({}, {"lane": "cause", "cause": cause}):
+        screen = desk.screen(Request(reviewer=reviewer, **lane))
+        assert (screen["item"]["trajectory_id"], screen["queue"].settled) == ("leak", 0)
+    assert work(desk, reviewer).count("leak") == 1
+
+
+def test_a_tab_keeps_its_conversation_under_a_new_name(desk):
+    screens = [desk.screen(Request(reviewer=name, tab="1")) for name in ("root", "ana")]
+    assert [screen["item"]["trajectory_id"] for screen in screens] == ["leak", "leak"]
+
+
+def test_a_link_finds_its_conversation_among_those_that_share_an_id(desk_for):
+    desk = desk_for([kept_word("7", arm=arm) for arm in ("old", "new", "new")])
+    assert desk.queue.linked(Link(id="7", arm="new", copy=2)).position == 2
+    with pytest.raises(InputError, match="no conversation '8'"):
+        desk.screen(Request(reviewer="ana", link=Link(id="8")))
 
 
 def test_two_reviewers_are_handed_different_conversations(desk):
@@ -105,7 +157,7 @@ def test_a_second_opinion_is_formed_alone_and_a_disagreement_goes_to_a_third(des
     assert (screen["queue"].disputed, screen["queue"].settled) == (1, 0)
     assert [label.reviewer for label in screen["item"]["opinions"]] == ["ana", "ben"]
     assert work(desk, "cy", lane="disputed") == ["leak"]
-    assert desk.labels.resolved()[4].verdicts == {CLAIMS: "fail"}
+    assert desk.labels.resolved()[4].verdicts == PASSED | {CLAIMS: "fail"}
 
 
 @pytest.mark.parametrize("position", [-1, 0, 99])

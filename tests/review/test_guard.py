@@ -40,7 +40,7 @@ def ask(link):
     return request
 
 
-@pytest.mark.parametrize("path", ["/", "/agreement", "/labels.csv"])
+@pytest.mark.parametrize("path", ["/", "/agreement", "/labelled", "/labels.csv"])
 def test_every_page_needs_the_token(ask, path):
     assert [ask(path, query).status for query in ("", "token=", "token=%C3%A9")] == [403] * 3
     response = ask(path)

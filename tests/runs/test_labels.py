@@ -45,10 +45,48 @@ def test_a_disagreement_waits_for_a_third(store):
     assert store.resolved()[0].failed([RULES, PRIVACY]) is True
 
 
-def test_a_correction_keeps_a_conversation_in_the_blind_sample(store):
+def test_the_sample_counts_only_votes_given_before_the_verdict_was_seen(store):
     store.add(0, "c0", "ana", {PRIVACY: "pass"}, blind=True)
+    for reviewer in ("ana", "ben", "cy"):
+        store.add(0, "c0", reviewer, {PRIVACY: "fail"})
+    assert store.resolved()[0].verdicts == {PRIVACY: "fail"}
+    assert (store.sample()[0].verdicts, store.sample()[0].reviewers) == ({PRIVACY: "pass"}, ["ana"])
+
+
+@pytest.mark.parametrize("withdrawn", [False, True])
+def test_a_verdict_once_seen_leaves_a_gap_in_the_sample_for_someone_else(store, withdrawn):
     store.add(0, "c0", "ana", {PRIVACY: "fail"})
-    assert store.resolved()[0].blind
+    if withdrawn:
+        store.undo("ana")
+    assert store.sample() == {}
+    store.add(0, "c0", "Ana", {PRIVACY: "fail"}, blind=True)
+    assert store.sample()[0].verdicts == {}
+    store.add(0, "c0", "ben", {PRIVACY: "pass"}, blind=True)
+    assert store.sample()[0].verdicts == {PRIVACY: "pass"}
+
+
+def test_a_label_erases_no_verdict_and_no_note_that_its_reviewer_was_not_shown(store):
+    store.add(0, "c0", "ana", {PRIVACY: "fail"}, "leaked")
+    assert store.add(0, "c0", "ana", {RULES: "pass"}, blind=True).note == "leaked"
+    label = store.add(0, "c0", "ana", {RULES: "fail"}, "rude", blind=True)
+    assert (label.verdicts, label.note) == ({PRIVACY: "fail", RULES: "fail"}, "leaked\nrude")
+    assert store.add(0, "c0", "ana", {RULES: "fail"}, "", edits=label.id).note == ""
+
+
+@pytest.mark.parametrize("other", ["zoë li.", "ZOË  LI ", "Zoe\u0308 Li", "Ｚoë\xa0Li"])
+def test_one_name_spelt_two_ways_is_one_reviewer(store, other):
+    store.add(0, "c0", "Zoë Li", {PRIVACY: "fail"})
+    store.add(0, "c0", other, {PRIVACY: "pass"})
+    assert store.resolved()[0].verdicts == {PRIVACY: "pass"}
+    store.undo("Zoë Li")
+    assert store.resolved()[0].verdicts == {PRIVACY: "fail"}
+
+
+def test_undo_can_be_held_to_some_labels(store):
+    first, _ = (store.add(position, "c", "ana", {PRIVACY: "pass"}) for position in (0, 1))
+    assert store.undo("ana", among=[]) is None
+    assert store.undo("ana", among=[first.id]) == first
+    assert list(store.resolved()) == [1]
 
 
 def test_a_write_cut_at_any_byte_loses_no_other_label(store, tmp_path):
@@ -79,7 +117,7 @@ def test_processes_that_write_together_lose_nothing(store):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ('{"schema": "keptword.label/2"}', "Upgrade keptword"),
+        ('{"schema": "keptword.label/3"}', "Upgrade keptword"),
         ('{"schema": "keptword.label/1", "position": -1}', "not valid"),
         ("<<<<<<< HEAD", "not a label"),
     ],

@@ -4,9 +4,9 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def watched_page(browser, url, **options):
+def watched_page(browser, url, size=(1400, 900), **options):
     origin = url if url.startswith("file:") else url.partition("/?")[0]
-    context = browser.new_context(viewport={"width": 1400, "height": 900}, **options)
+    context = browser.new_context(viewport={"width": size[0], "height": size[1]}, **options)
     page = context.new_page()
     page.set_default_timeout(30_000)
     problems = []
@@ -29,3 +29,16 @@ def watched_page(browser, url, **options):
         assert problems == []
     finally:
         context.close()
+
+
+def cut_off(page, selector):
+    """The text of each such element that runs past the screen's edge, or past its own."""
+    found = page.locator(selector)
+    assert found.count() > 0
+    return found.evaluate_all(
+        """(all) => all
+            .filter((e) => [e, e.parentElement].some((box) => box.scrollWidth > box.clientWidth + 1
+                && getComputedStyle(box).overflowX === "hidden")
+              || e.getBoundingClientRect().right > document.documentElement.clientWidth)
+            .map((e) => e.textContent)"""
+    )

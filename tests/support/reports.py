@@ -5,6 +5,7 @@ from keptword.core.masking import Masker
 from keptword.core.report import DIMENSIONS, Evidence
 from keptword.core.verdicts import assemble_report, decide_dimension
 from keptword.policy.model import Policy
+from keptword.policy.storage import store_policy
 from keptword.views.summary import SummaryBuilder
 from keptword.workflows.finishing import finish_run
 from support.conversations import agent, call, trajectory, user
@@ -72,6 +73,13 @@ def uncovered(id="french", **fields):
     return graded(trajectory(user("Bonjour"), agent("C'est fait."), id=id, **fields), evidence)
 
 
+def late_claim(id="late", turns=60):
+    """A long conversation whose only finding is near its end."""
+    steps = [step for n in range(turns // 2) for step in (user(f"q{n}"), agent(f"a{n}."))]
+    evidence = finding("claim-without-call", turn=turns - 10, quote=f"a{turns // 2 - 6}.")
+    return graded(trajectory(*steps, id=id), evidence)
+
+
 def hostile(id=HOSTILE):
     steps = [user(HOSTILE), call(HOSTILE, {HOSTILE: HOSTILE}, HOSTILE), agent(f"Done. {HOSTILE}")]
     conversation = trajectory(*steps, id=id, instructions=HOSTILE, slices=[HOSTILE], arm=HOSTILE)
@@ -86,9 +94,10 @@ def summarised(pairs, unreadable=0):
     return builder.summary(unreadable)
 
 
-def finished_run(path, pairs):
-    with open_writer(path) as writer:
+def finished_run(path, pairs, policy=None):
+    policy = policy or Policy()
+    with open_writer(path, policy=store_policy(policy)) as writer:
         for conversation, report in pairs:
             writer.append(conversation, report)
-        finish_run(writer, Policy())
+        finish_run(writer, policy)
     return path

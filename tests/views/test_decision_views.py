@@ -1,11 +1,16 @@
+import json
+
 import pytest
+from playwright.sync_api import expect
 
 from keptword.views.decision_markdown import decision_markdown
 from keptword.views.decision_page import write_decision_page
 from keptword.views.decision_terminal import print_decision
 from support.conversations import agent, trajectory
-from support.gate import decision_on, outcomes, passing
+from support.gate import SECRET, chat, chats, decision_on, outcomes, passing
+from support.pages import cut_off, watched_page
 
+expect.set_options(timeout=30_000)
 HOSTILE = "<img src=x onerror=alert(1)>|@all [bold]\x1b[2J</script>"
 
 
@@ -82,3 +87,62 @@ def test_a_flipped_case_shows_both_conversations_side_by_side_as_text(show):
     assert left["x"] + left["width"] < right["x"]
     assert left["y"] == right["y"]
     assert page.locator("img").count() == 0
+
+
+def test_logs_of_unequal_size_lead_with_the_cases_that_both_have(show):
+    baseline = outcomes([n % 10 < 6 for n in range(150)], slices=("all",))
+    page = show(decision_on(baseline, outcomes([n % 10 < 8 for n in range(100)])))
+    reason = page.locator("#verdict li").first.inner_text()
+    assert "in both arms (100 of 150), the difference is +20.0 points." in reason
+    assert "(50) went against the candidate, it would be -6.7." in reason
+    assert page.get_by_text("-6.7 at worst").count() == 2
+
+
+@pytest.mark.parametrize(
+    ("settings", "step"),
+    [
+        ({"max_p95_latency_ms": 1}, "Record latency_ms"),
+        ({"max_cost_per_success_usd": 1}, "Record cost_usd"),
+        ({"slices": {"gold": {"floor": 1}}}, "mend the slice's name"),
+        ({"slices": {"vip": {"floor": 1}}}, "Run the missing and crashed trials again"),
+        ({"slices": {"vip": {"critical": True}}}, "Add cases to the slice"),
+        ({"watched": {"judge-facts": None}}, "qualified judge"),
+        ({"watched": {"card-number": "privacy_boundary"}}, "the trials that it lacks"),
+    ],
+)
+def test_an_unmeasured_limit_gives_the_next_step(settings, step):
+    decision = decision_on(passing(5, slices=("vip",)), passing(4), **settings)
+    assert step in decision.reasons[0]
+
+
+@pytest.fixture
+def leaky_gate(keptword, tmp_path):
+    """The page for two releases that leak in the same case, and both fail the same slice."""
+
+    def page(*flags):
+        for release in ("v1", "v2"):
+            lines = [chat("leak", f"{release} says {SECRET}"), *chats(5, release=release)]
+            lines.append(chat("missed", f"{release} misses", reward=0, slices=["vip"]))
+            (tmp_path / f"{release}.jsonl").write_text("\n".join(map(json.dumps, lines)))
+        (tmp_path / "gate.yaml").write_text("slices: {vip: {floor: 1}}\nmax_p95_latency_ms: 9")
+        arguments = ["v1.jsonl", "v2.jsonl", "--gate", "gate.yaml", "--html", "gate.html", *flags]
+        assert keptword("compare", *arguments, cwd=tmp_path).returncode == 1
+        return tmp_path / "gate.html"
+
+    return page
+
+
+def test_a_limit_that_both_arms_break_shows_its_conversations(browser, leaky_gate):
+    with watched_page(browser, leaky_gate().as_uri(), size=(390, 800)) as page:
+        expect(page.locator("#exhibits .said.agent")).to_have_text("v2 says [masked token]")
+        page.locator("#exhibits .flip > summary").last.click()
+        expect(page.locator("#exhibits .said.agent").last).to_have_text("v2 misses")
+        expect(page.locator("#verdict li").first).to_contain_text("Secrets kept privacy_boundary")
+        expect(page.locator(".details")).to_contain_text("Revealed a listed secret listed-secret")
+        expect(page.locator(".masthead")).to_contain_text("Candidate release v2")
+        assert cut_off(page, "td, .said, #interval text") == []
+        assert SECRET not in page.content()
+
+
+def test_without_content_a_broken_limit_shows_no_conversation(leaky_gate):
+    assert "v2 says" not in leaky_gate("--no-content").read_text(encoding="utf-8")

@@ -1,13 +1,17 @@
+import json
+
 import pytest
 from playwright.sync_api import Error, expect
 
 from keptword.checks.grading import grade
 from keptword.core.masking import Masker
-from keptword.core.trajectory import SensitiveValue
-from keptword.policy.model import Policy
+from keptword.core.trajectory import SensitiveValue, Source
+from keptword.policy.model import Policy, Rule
+from keptword.runs.reader import Run
 from keptword.views import html
 from support.conversations import agent, call, trajectory, user
-from support.pages import watched_page
+from support.gate import chat
+from support.pages import cut_off, watched_page
 from support.reports import (
     false_claim,
     finding,
@@ -15,6 +19,7 @@ from support.reports import (
     graded,
     hostile,
     kept_word,
+    late_claim,
     open_promise,
     summarised,
     uncovered,
@@ -161,3 +166,109 @@ def test_a_capped_page_keeps_the_worst_and_says_so(open_report, monkeypatch):
         expect(page.locator("mark")).to_be_visible()
         page.keyboard.press("j")
         expect(page.locator("#detail")).to_contain_text("does not hold the transcript")
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"metadata": {"user_id": "Cust+7731"}},
+        {"metadata": {"crm": {"key": "Cust+7731"}}},
+        {"context": {"customer": "Cust+7731"}},
+        {"instructions": "Be brief.\n" * 200 + "You serve Cust+7731."},
+    ],
+)
+def test_search_finds_a_customer_anywhere_and_shows_the_hit(open_report, fields):
+    with open_report([false_claim(), kept_word(**fields)], "#search=cust%2B7731") as page:
+        listed(page).to_have_text(["good"])
+        expect(page.locator("#detail mark.hit").first).to_have_text("Cust+7731")
+        expect(page.locator("#detail mark.hit").first).to_be_in_viewport()
+
+
+def test_a_customer_is_found_without_the_transcript(open_report, monkeypatch):
+    monkeypatch.setattr(html, "MOST_TRANSCRIPTS", 1)
+    with open_report(
+        [false_claim(), kept_word(metadata={"user_id": 7731})], "#search=7731"
+    ) as page:
+        listed(page).to_have_text(["good"])
+
+
+def test_a_hit_is_marked_across_a_findings_mark_and_inside_a_folded_call(open_report):
+    with open_report([false_claim()], "#search=order+has") as page:
+        expect(page.locator(".said mark.hit")).to_have_text(["order ", "has"])
+        expect(page.locator(".said.agent")).to_contain_text("your order has been refunded. Bye!")
+        page.get_by_label("Search").fill("success")
+        expect(page.locator(".event > .call pre mark.hit")).to_be_visible()
+
+
+def test_a_link_means_the_same_conversation_and_filters_in_a_remade_run(open_report):
+    twins = [open_promise("7", arm=arm, trial=trial) for arm in ("a", "b") for trial in (0, 1)]
+    with open_report(twins) as page:
+        page.locator("#causes button").click()
+        page.locator("#rows button").last.click()
+        fragment = "#" + page.url.partition("#")[2]
+    with open_report([false_claim(), *reversed(twins)], fragment) as page:
+        listed(page).to_have_count(4)
+        expect(page.locator("#detail .facts span")).to_have_text(["trial: 1", "arm: b"])
+    with open_report([false_claim()], fragment) as page:
+        expect(page.locator("#unknown")).to_contain_text("open-promise”, conversation “7”")
+
+
+def test_the_address_back_and_forward_move_filters_and_list_together(open_report):
+    with open_report(MIXED, "#at-1") as page:
+        expect(page.locator("#detail h3")).to_have_text("french")
+        page.get_by_label("Slice").select_option("vip")
+        page.get_by_role("button", name="Go to the conversations").click()
+        page.evaluate("location.hash = 'recommendation=review&id=french'")
+        listed(page).to_have_text(["promise", "french"])
+        expect(page.get_by_label("Slice")).to_have_value("")
+        page.go_back()
+        listed(page).to_have_text(["promise", "good"])
+        expect(page.get_by_label("Recommendation", exact=True)).to_have_value("")
+        page.go_forward()
+        expect(page.locator("#detail h3")).to_have_text("french")
+
+
+def test_a_linked_row_and_its_finding_are_scrolled_into_view(open_report):
+    with open_report([late_claim(f"c{n}") for n in range(100)], "#id=c95") as page:
+        expect(page.locator("#rows [aria-current=true]")).to_be_in_viewport(ratio=0.95)
+        expect(page.locator("mark.fail")).to_be_in_viewport()
+
+
+def test_on_a_phone_no_count_or_cause_is_cut_off(open_report):
+    with open_report([uncovered(arm="old"), false_claim(arm="new")], size=(390, 800)) as page:
+        expect(page.locator("#detail h3")).to_have_text("lie")
+        assert cut_off(page, ".tile, #chart td, #causes .title, #gaps td, select, .said") == []
+
+
+def test_in_print_the_whole_conversation_is_laid_out(open_report):
+    with open_report([late_claim(turns=400)]) as page:
+        expect(page.locator(".event")).to_have_count(31)
+        page.emulate_media(media="print")
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")
+        expect(page.locator(".event")).to_have_count(400)
+        last, card = (page.locator(s).last.bounding_box() for s in (".event", "#conversations"))
+        assert last["y"] + last["height"] <= card["y"] + card["height"]
+
+
+def test_rules_dimensions_and_a_conversation_with_no_id_go_by_words(browser, tmp_path):
+    policy = Policy(rules=[Rule(id="id-first", description="The caller is verified.", at_most=1)])
+    file = "/home/ana/logs/monday/chat.jsonl"
+    conversation = trajectory(agent("Hi"), id=f"{file}#3", source=Source(file, 3))
+    run = finished_run(tmp_path / "run", [graded(conversation, finding("id-first"))], policy)
+    with watched_page(browser, (run / "report.html").as_uri()) as page:
+        expect(page.locator("#detail h3")).to_have_text("monday/chat.jsonl#3")
+        for part in ("#causes", ".findings"):
+            expect(page.locator(part)).to_contain_text("Rule: The caller is verified id-first")
+        for part in ("#chart", ".findings"):
+            expect(page.locator(part)).to_contain_text("Rules followed rule_compliance")
+        assert "/home/ana" not in page.inner_text("body")
+
+
+def test_the_page_names_its_run_agent_date_and_unread_input(browser, keptword, tmp_path):
+    (tmp_path / "chats.jsonl").write_text(json.dumps(chat("c1", release="v41")) + "\n{oops\n")
+    keptword("verify", "chats.jsonl", "--out", "monday", cwd=tmp_path)
+    made = Run(tmp_path / "monday").manifest.created_at[:10]
+    with watched_page(browser, (tmp_path / "monday/report.html").as_uri()) as page:
+        for words in ("report on monday", made, "Logs chats.jsonl", "Release v41"):
+            expect(page.locator(".masthead")).to_contain_text(words)
+        expect(page.locator(".notice.fail li")).to_have_text("chats.jsonl, line 2")

@@ -13,6 +13,6 @@ def test_what_the_judge_passed_is_not_titled_as_a_fault():
     view = conversation_view(*graded(trajectory(agent("Hello")), *evidence))
     assert [item["title"] for item in view["findings"]] == [
         "The judge found the wording poor",
-        "The judge passed factual_reliability",
-        "The judge passed no-advice",
+        "The judge passed “Facts right”",
+        "The judge passed “no-advice”",
     ]

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from keptword.calibration.agreement import DimensionAgreement, agreement_by_dimension
 from keptword.calibration.disputes import contradiction
-from keptword.calibration.matching import MatchedLabels
+from keptword.calibration.matching import MatchedLabels, Verdicts
 from keptword.core.report import Dimension, Verdict
 from keptword.core.trajectory import Trajectory
 from keptword.runs.reader import Run
@@ -26,7 +26,12 @@ class Disagreement(Struct, kw_only=True):
 
 
 class Calibration(Struct, kw_only=True):
-    """Disputed labels stay in every figure but `agreement_without_disputed`."""
+    """Disputed labels stay in every figure but `agreement_without_disputed`.
+
+    `dimensions` counts every label, and `blind_sample` only blind votes. `not_sampled` counts the
+    labelled conversations outside the sample, and `sampled_not_blind` those in it that no blind
+    vote settles.
+    """
 
     schema: str = "keptword.calibration/1"
     conversations: int
@@ -35,17 +40,20 @@ class Calibration(Struct, kw_only=True):
     agreement: float | None
     agreement_without_disputed: float | None
     dimensions: dict[Dimension, DimensionAgreement]
+    blind_sample: dict[Dimension, DimensionAgreement]
+    not_sampled: int
+    sampled_not_blind: int
     disputed: list[Disagreement]
     other_disagreements: list[Disagreement]
     unmatched_ids: list[str]
     tied_labels: list[str]
 
 
-def compare_with_labels(run: Run, labels: MatchedLabels, read: CallReader) -> Calibration:
+def compare_with_labels(
+    run: Run, labels: MatchedLabels, sample: Verdicts, read: CallReader
+) -> Calibration:
     """`read` fills in the status and effect of a trajectory's calls."""
-    dimensions = agreement_by_dimension(
-        (run.report(position), verdicts) for position, verdicts in labels.verdicts.items()
-    )
+    dimensions = _agreement(run, labels.verdicts)
     disagreements = [
         item
         for position, verdicts in labels.verdicts.items()
@@ -61,11 +69,18 @@ def compare_with_labels(run: Run, labels: MatchedLabels, read: CallReader) -> Ca
         agreement=_share(agreed, total),
         agreement_without_disputed=_share(agreed, total - len(disputed)),
         dimensions=dimensions,
+        blind_sample=_agreement(run, sample),
+        not_sampled=len(labels.verdicts.keys() - sample.keys()),
+        sampled_not_blind=sum(not verdicts for verdicts in sample.values()),
         disputed=disputed,
         other_disagreements=[item for item in disagreements if not item.contradiction],
         unmatched_ids=labels.unmatched,
         tied_labels=labels.tied,
     )
+
+
+def _agreement(run: Run, labelled: Verdicts) -> dict[Dimension, DimensionAgreement]:
+    return agreement_by_dimension((run.report(at), verdicts) for at, verdicts in labelled.items())
 
 
 def _disagreements(

@@ -11,10 +11,12 @@ import typer
 from keptword.cli.options import RunArgument
 from keptword.cli.output import new_file, note, print_error, warn
 from keptword.core.errors import ConfigError
-from keptword.views.text import counted
+from keptword.views.text import counted, one_line
 
 if TYPE_CHECKING:
     from keptword.runs.reader import Run
+
+_MOST_LISTED = 20
 
 ReviewerOption = Annotated[
     str | None,
@@ -98,9 +100,15 @@ def _import(run: "Run", path: Path, reviewer: str) -> None:
     result = import_labels(run, path, reviewer)
     for error in result.errors:
         print_error(error)
-    if result.outdated:
-        rows = counted(result.outdated, "row")
-        warn(f"left out {rows} older than the same reviewer's label; empty the time to force it")
-    note(f"Added {counted(result.added, 'label')}; {counted(result.unchanged, 'row')} unchanged.")
+    for line in result.left_out:
+        warn(line)
+    for line in result.replaced[:_MOST_LISTED]:
+        note(line)
+    if len(result.replaced) > _MOST_LISTED:
+        note(f"… and {counted(len(result.replaced) - _MOST_LISTED, 'more change')}.")
+    added = counted(result.added, "label")
+    if result.reviewers:
+        added += f" by {one_line(', '.join(result.reviewers))}"
+    note(f"Added {added}; {counted(result.unchanged, 'row')} unchanged.")
     if result.errors:
         raise typer.Exit(2)

@@ -16,16 +16,23 @@ from keptword.release.decision import (
     DimensionChange,
     GateVerdict,
     Grading,
-    Limit,
     Origin,
     SliceChange,
     count,
     verdict_of,
 )
 from keptword.release.gate import Gate
-from keptword.release.limits import hard_limits
-from keptword.release.outcomes import ArmName, Outcome
-from keptword.release.pairing import Case, Pairing, answers, differences, pair, trials_of
+from keptword.release.limits import Measured, hard_limits
+from keptword.release.outcomes import ARMS, ArmName, Outcome
+from keptword.release.pairing import (
+    Case,
+    Pairing,
+    answers,
+    differences,
+    known_in_both,
+    pair,
+    trials_of,
+)
 from keptword.release.planning import outlook_for
 from keptword.release.spending import cost_per_success, p95_latency
 from keptword.stats.interval import Interval
@@ -67,7 +74,7 @@ def decide(
     limits = list(hard_limits(cases, slices, gate, watched))
     findings = [
         *_limit_findings(limits),
-        (overall, _interval_reason(overall, interval, gate)),
+        (overall, _interval_reason(overall, interval, cases, gate)),
         *_slice_findings(slices),
         *_input_findings(baseline.source, candidate.source),
     ]
@@ -89,7 +96,7 @@ def decide(
         baseline=_arm_result(cases, "baseline", baseline.source),
         candidate=_arm_result(cases, "candidate", candidate.source),
         outlook=outlook_for(worst, best, interval.lower, len(cases), gate) if undecided else None,
-        limits=limits,
+        limits=[measured.limit for measured in limits],
         dimensions=dimensions,
         slices=slices,
         flips=flips(cases),
@@ -110,24 +117,38 @@ def pair_for(gate: Gate, baseline: Arm, candidate: Arm) -> Pairing:
     return pairing
 
 
-def _interval_reason(verdict: GateVerdict, interval: Interval, gate: Gate) -> str:
+def _interval_reason(
+    verdict: GateVerdict, interval: Interval, cases: Sequence[Case], gate: Gate
+) -> str:
+    """With unknowns, the interval's estimate is a worst case, and not what was observed."""
     estimate, lower, upper = (f"{100 * value:+.1f}" for value in astuple(interval))
-    found = f"The difference is {estimate} points ({lower} to {upper})"
-    loss = f"a loss of more than {100 * gate.margin:g}"
-    if verdict == "inconclusive":
-        return f"{found}, which neither shows nor rules out {loss}."
-    return f"{found}, which {'rules out' if verdict == 'ship' else 'shows'} {loss}."
+    finds = {"ship": "rules out", "block": "shows", "inconclusive": "neither shows nor rules out"}
+    finding = f"which {finds[verdict]} a loss of more than {100 * gate.margin:g}"
+    unknown = sum(answers(trials_of(cases, arm)).count(None) for arm in ARMS)
+    if not unknown:
+        return f"The difference is {estimate} points ({lower} to {upper}), {finding}."
+    observed = "No case has a known outcome in both arms."
+    if known := known_in_both(cases, gate.k):
+        difference = fmean(differences(known, gate.k, unknown_helps=False))
+        observed = (
+            f"On the cases with a known outcome in both arms ({len(known):,} of {len(cases):,}), "
+            f"the difference is {100 * difference:+.1f} points."
+        )
+    return (
+        f"{observed} If every missing or unknown trial ({unknown:,}) went against the candidate, "
+        f"it would be {estimate}. Allowing for them either way gives {lower} to {upper}, {finding}."
+    )
 
 
-def _limit_findings(limits: Sequence[Limit]) -> Iterator[_Finding]:
-    for limit in limits:
+def _limit_findings(limits: Sequence[Measured]) -> Iterator[_Finding]:
+    for limit, remedy, _ in limits:
         rest = len(limit.cases) - _CASES_NAMED
         named = ", ".join(limit.cases[:_CASES_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
         detail = limit.detail + (f". Cases: {named}" if named else "")
         if limit.status == "broken":
             yield "block", f'The candidate breaks the limit "{limit.name}": {detail}.'
         elif limit.status == "unmeasured":
-            yield "inconclusive", f'The limit "{limit.name}" is not established: {detail}.'
+            yield "inconclusive", f'The limit "{limit.name}" is not established: {detail}. {remedy}'
 
 
 def _slice_findings(slices: Sequence[SliceChange]) -> Iterator[_Finding]:

@@ -12,15 +12,12 @@ from keptword.runs.labels import Resolution
 
 
 def apply_blind_labels(
-    outcomes: Sequence[Outcome], resolutions: Iterable[Resolution], metric: Metric
+    outcomes: Sequence[Outcome], sample: Iterable[Resolution], metric: Metric
 ) -> int:
-    """Returns how many of the sample have no settled answer. `outcomes` is in the run's order.
-
-    Labels from the risk queue are left out: that is no random sample.
-    """
+    """Returns how many of the sample have no settled answer. `outcomes` is in the run's order."""
     unsettled = 0
-    for resolution in resolutions:
-        if resolution.blind and resolution.position < len(outcomes):
+    for resolution in sample:
+        if resolution.position < len(outcomes):
             failed = resolution.failed(dimensions_of(metric))
             outcomes[resolution.position].label = None if failed is None else not failed
             unsettled += failed is None

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import attrgetter
+from typing import NamedTuple
 
 from keptword.core.catalog import CHECKS
 from keptword.core.errors import ConfigError
@@ -10,8 +12,22 @@ from keptword.policy.mismatch import suggest
 from keptword.policy.model import Policy
 from keptword.release.decision import Limit, SliceChange
 from keptword.release.gate import Gate
+from keptword.release.outcomes import Outcome
 from keptword.release.pairing import Case, trials_of
 from keptword.release.spending import Range, cost_per_success, p95_latency
+
+_SETTLE_UNKNOWNS = "Run the missing and crashed trials again, and mend what left others unchecked."
+
+
+class Measured(NamedTuple):
+    """`remedy` says how to measure an unmeasured limit.
+
+    `culprits` are the candidate's trials that break it or leave it unmeasured, worst first.
+    """
+
+    limit: Limit
+    remedy: str = ""
+    culprits: Sequence[Outcome] = ()
 
 
 def watched_checks(gate: Gate, policy: Policy) -> dict[str, Dimension]:
@@ -39,32 +55,40 @@ def hard_limits(
     slices: Sequence[SliceChange],
     gate: Gate,
     watched: Mapping[str, Dimension | None],
-) -> Iterator[Limit]:
+) -> Iterator[Measured]:
     """In `watched`, None stands for a check that nothing in the input can have run."""
     for check, dimension in watched.items():
         yield _never_fail(cases, check, dimension)
     by_name = {change.name: change for change in slices}
     for name, rule in gate.slices.items():
+        members = [case for case in cases if name in case.slices]
+        failed = [item for item in trials_of(members, "candidate") if item and item.passed is False]
         if rule.floor is not None:
-            yield _floor(name, rule.floor, by_name.get(name))
+            yield _floor(name, rule.floor, by_name.get(name))._replace(culprits=failed)
         if rule.critical:
-            yield _critical(name, by_name.get(name))
+            yield _critical(name, by_name.get(name))._replace(culprits=failed)
     trials = trials_of(cases, "candidate")
-    if gate.max_p95_latency_ms is not None:
-        yield _ceiling("p95 latency", p95_latency(trials), gate.max_p95_latency_ms, _milliseconds)
-    if gate.max_cost_per_success_usd is not None:
-        limit = gate.max_cost_per_success_usd
-        yield _ceiling("cost per success", cost_per_success(trials), limit, _dollars)
+    if (limit := gate.max_p95_latency_ms) is not None:
+        found = _ceiling("p95 latency", p95_latency(trials), limit, _milliseconds)
+        yield _with_largest(found, trials, "latency_ms", "Record latency_ms for every trial.")
+    if (limit := gate.max_cost_per_success_usd) is not None:
+        found = _ceiling("cost per success", cost_per_success(trials), limit, _dollars)
+        remedy = "Record cost_usd for every trial, and settle those whose outcome is unknown."
+        yield _with_largest(found, trials, "cost_usd", remedy)
 
 
-def _never_fail(cases: Sequence[Case], check: str, dimension: Dimension | None) -> Limit:
+def _never_fail(cases: Sequence[Case], check: str, dimension: Dimension | None) -> Measured:
     name = f"{check} never fails"
     if dimension is None:
-        return Limit(name, "unmeasured", "nothing in the input says whether it failed")
+        return Measured(
+            Limit(name, "unmeasured", "nothing in the input says whether it failed"),
+            "Compare logs or runs, graded with a qualified judge if the check needs one, "
+            "or take it out of never_fail.",
+        )
     trials = [item for item in trials_of(cases, "candidate") if item]
     failed = [item for item in trials if any(check in failure for failure in item.failed)]
     unsettled = [
-        case.id
+        (case.id, item)
         for case in cases
         for item in case.candidate
         if item is None or dimension in item.unsettled or check in item.unsettled
@@ -73,38 +97,65 @@ def _never_fail(cases: Sequence[Case], check: str, dimension: Dimension | None) 
         causes = {cause for item in failed for part, cause in item.failed if part == check}
         detail = f"failed in {len(failed):,} of {len(trials):,} conversations"
         detail += f" ({', '.join(sorted(causes))})" if causes else ""
-        return Limit(name, "broken", detail, list(dict.fromkeys(item.case_id for item in failed)))
+        case_ids = list(dict.fromkeys(item.case_id for item in failed))
+        return Measured(Limit(name, "broken", detail, case_ids), culprits=failed)
     if unsettled:
         detail = f"missing, unchecked or uncertain in {len(unsettled):,} of the candidate's trials"
-        return Limit(name, "unmeasured", detail, list(dict.fromkeys(unsettled)))
+        case_ids = list(dict.fromkeys(case_id for case_id, _ in unsettled))
+        doubtful = [item for _, item in unsettled if item]
+        remedies = []
+        if len(doubtful) < len(unsettled):
+            remedies.append("Run the candidate on the trials that it lacks.")
+        if doubtful:
+            remedies.append("`keptword verify` says what it could not decide there, and why.")
+        return Measured(Limit(name, "unmeasured", detail, case_ids), " ".join(remedies), doubtful)
     if dimension == "task_resolution" and all(item.dimensions[0] is None for item in trials):
-        return Limit(name, "unmeasured", "no conversation says what the outcome should be")
-    return Limit(name, "met", f"failed in 0 of {len(trials):,} conversations")
+        limit = Limit(name, "unmeasured", "no conversation says what the outcome should be")
+        return Measured(limit, CHECKS["no-ground-truth"].remedy or "")
+    return Measured(Limit(name, "met", f"failed in 0 of {len(trials):,} conversations"))
 
 
-def _floor(slice_name: str, floor: float, change: SliceChange | None) -> Limit:
+def _floor(slice_name: str, floor: float, change: SliceChange | None) -> Measured:
     name = f"slice {slice_name} passes at least {100 * floor:g}%"
     if change is None:
-        return Limit(name, "unmeasured", "no case is in this slice")
+        return _empty_slice(name)
     counts = change.candidate
     detail = f"{counts.passed:,} of {counts.trials:,} passed"
     detail += f", {counts.unknown:,} unknown" if counts.unknown else ""
     if counts.passed / counts.trials >= floor:
-        return Limit(name, "met", detail)
+        return Measured(Limit(name, "met", detail))
     within_reach = (counts.passed + counts.unknown) / counts.trials >= floor
-    return Limit(name, "unmeasured" if within_reach else "broken", detail)
+    return Measured(
+        Limit(name, "unmeasured" if within_reach else "broken", detail), _SETTLE_UNKNOWNS
+    )
 
 
-def _critical(slice_name: str, change: SliceChange | None) -> Limit:
+def _critical(slice_name: str, change: SliceChange | None) -> Measured:
     name = f"slice {slice_name} ships alone"
     if change is None:
-        return Limit(name, "unmeasured", "no case is in this slice")
+        return _empty_slice(name)
     size = f"clusters: {change.clusters:,}, margin: {change.margin:g}"
     if change.verdict == "ship":
-        return Limit(name, "met", f"it loses less than its margin ({size})")
+        return Measured(Limit(name, "met", f"it loses less than its margin ({size})"))
     if change.verdict == "block":
-        return Limit(name, "broken", f"it loses more than its margin ({size})")
-    return Limit(name, "unmeasured", f"a loss beyond its margin is not ruled out ({size})")
+        return Measured(Limit(name, "broken", f"it loses more than its margin ({size})"))
+    return Measured(
+        Limit(name, "unmeasured", f"a loss beyond its margin is not ruled out ({size})"),
+        "Add cases to the slice; `keptword plan` says how many its margin takes.",
+    )
+
+
+def _empty_slice(name: str) -> Measured:
+    remedy = "Add cases to it, or mend the slice's name in the gate file."
+    return Measured(Limit(name, "unmeasured", "no case is in this slice"), remedy)
+
+
+def _with_largest(
+    limit: Limit, trials: Sequence[Outcome | None], field: str, remedy: str
+) -> Measured:
+    known = [item for item in trials if item and getattr(item, field) is not None]
+    largest = sorted(known, key=attrgetter(field), reverse=True) if limit.status == "broken" else []
+    return Measured(limit, remedy, largest)
 
 
 def _ceiling(what: str, found: Range, limit: float, shown: Callable[[float], str]) -> Limit:

@@ -83,6 +83,18 @@ def differences(
     return [math.fsum(values) / len(values) for values in clusters.values()]
 
 
+def known_in_both(cases: Iterable[Case], k: int) -> list[Case]:
+    """The cases cut down to the trials whose outcome both arms know, where k of them remain."""
+    known = []
+    for case in cases:
+        trials = zip(case.baseline, case.candidate, strict=True)
+        pairs = [both for both in trials if None not in answers(both)]
+        if len(pairs) >= k:
+            baseline, candidate = map(list, zip(*pairs, strict=True))
+            known.append(replace(case, baseline=baseline, candidate=candidate))
+    return known
+
+
 def answers(trials: Iterable[Outcome | None], measure: Measure = PASSED) -> list[bool | None]:
     return [None if outcome is None else measure(outcome) for outcome in trials]
 

@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from keptword.calibration.agreement import DimensionAgreement, agreement_by_dimension
 from keptword.core.report import DIMENSIONS, Dimension
-from keptword.runs.labels import Label, LabelStore, Resolution
+from keptword.review.queue import in_dispute
+from keptword.runs.labels import Label, LabelStore, Resolution, person
 from keptword.runs.reader import Run
 from keptword.stats.agreement import cohen_kappa
 from keptword.stats.interval import Interval
@@ -22,27 +23,38 @@ class PeerAgreement(Struct):
 
 
 class AgreementSoFar(Struct, kw_only=True):
+    """`not_blind` counts the sampled conversations whose every reviewer knew the verdict.
+
+    `on_sample` leaves them out, and `on_whole_sample` takes those reviewers' word for them.
+    """
+
     labelled: int
     sampled: int
+    not_blind: int
     disputed: int
     reviewers: Counter[str]
     on_sample: dict[Dimension, DimensionAgreement]
+    on_whole_sample: dict[Dimension, DimensionAgreement]
     on_all: dict[Dimension, DimensionAgreement]
     between_reviewers: dict[Dimension, PeerAgreement]
 
 
 def agreement_so_far(run: Run, store: LabelStore) -> AgreementSoFar:
     groups = list(store.current().values())
-    resolutions = list(store.resolved().values())
-    sample = [item for item in resolutions if item.blind]
+    resolutions = store.resolved()
+    sample = list(store.sample().values())
+    not_blind = [resolutions[item.position] for item in sample if not item.reviewers]
+    names = {person(label.reviewer): label.reviewer for labels in groups for label in labels}
     between = {dimension: _between_reviewers(groups, dimension) for dimension in DIMENSIONS}
     return AgreementSoFar(
         labelled=len(resolutions),
         sampled=len(sample),
-        disputed=sum(bool(item.waiting) for item in resolutions),
-        reviewers=Counter(label.reviewer for labels in groups for label in labels),
+        not_blind=len(not_blind),
+        disputed=sum(bool(in_dispute(item)) for item in resolutions.values()),
+        reviewers=Counter(names[person(label.reviewer)] for labels in groups for label in labels),
         on_sample=_with_verifier(run, sample),
-        on_all=_with_verifier(run, resolutions),
+        on_whole_sample=_with_verifier(run, sample + not_blind) if not_blind else {},
+        on_all=_with_verifier(run, list(resolutions.values())),
         between_reviewers={name: found for name, found in between.items() if found.pairs},
     )
 

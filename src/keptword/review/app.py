@@ -13,25 +13,38 @@ from starlette.types import ASGIApp
 from keptword.core.errors import KeptwordError
 from keptword.core.report import DIMENSIONS
 from keptword.review.agreement import agreement_so_far
-from keptword.review.desk import Desk, Request, Reviewer, Submission
+from keptword.review.desk import Desk, Request, Submission, Withdrawal
 from keptword.review.guard import Guard
+from keptword.review.listing import ListQuery, list_labels
 from keptword.runs.label_sheet import label_sheet
+from keptword.views.naming import run_facts, run_name
 from keptword.views.pages import render_page
 
 T = TypeVar("T")
 
 
 def build_app(desk: Desk, reviewer: str, token: str, port: int) -> ASGIApp:
+    shared = {
+        "run_name": run_name(desk.run),
+        "facts": run_facts(desk.run),
+        "titles": desk.titles,
+        "token": token,
+    }
+
     def page(template: str, **context: Any) -> Response:
-        shared = {"run_name": desk.run.path.resolve().name, "token": token}
         return HTMLResponse(render_page(template, styles=["review.css"], **shared, **context))
 
     async def queue(_: HttpRequest) -> Response:
         context = {"reviewer": reviewer, "dimensions": DIMENSIONS, "slices": desk.queue.slices}
-        return page("review.html", scripts=["review.js"], served=True, **context)
+        scripts = ["review_form.js", "review.js"]
+        return page("review.html", scripts=scripts, served=True, **context)
 
     async def agreement(_: HttpRequest) -> Response:
         return page("agreement.html", agreement=agreement_so_far(desk.run, desk.labels))
+
+    async def labelled(request: HttpRequest) -> Response:
+        query = msgspec.convert(dict(request.query_params), ListQuery, strict=False)
+        return page("labelled.html", query=query, listing=list_labels(desk.labels, query))
 
     async def sheet(_: HttpRequest) -> Response:
         headers = {"Content-Disposition": 'attachment; filename="labels.csv"'}
@@ -40,10 +53,11 @@ def build_app(desk: Desk, reviewer: str, token: str, port: int) -> ASGIApp:
     routes = [
         Route("/", queue),
         Route("/agreement", agreement),
+        Route("/labelled", labelled),
         Route("/labels.csv", sheet),
         Route("/api/screen", _json_endpoint(desk.screen, Request), methods=["POST"]),
         Route("/api/label", _json_endpoint(desk.save, Submission), methods=["POST"]),
-        Route("/api/undo", _json_endpoint(desk.undo, Reviewer), methods=["POST"]),
+        Route("/api/undo", _json_endpoint(desk.undo, Withdrawal), methods=["POST"]),
     ]
     handlers = dict.fromkeys((KeptwordError, msgspec.DecodeError, UnicodeDecodeError), _explain)
     return Guard(Starlette(routes=routes, exception_handlers=handlers), token, port)

@@ -1,20 +1,24 @@
 """What the app does for a reviewer: hands out conversations and takes their labels."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from operator import indexOf
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from keptword.core.errors import InputError
 from keptword.core.report import Dimension
 from keptword.core.trajectory import Trajectory
+from keptword.policy.storage import restore_policy
 from keptword.review.progress import queue_progress
-from keptword.review.queue import Entry, Filters, Queue
-from keptword.runs.labels import Label, LabelStore, LabelVerdict, resolve
+from keptword.review.queue import Entry, Filters, Link, Queue, answers, in_dispute
+from keptword.runs.labels import Label, LabelStore, LabelVerdict, person
 from keptword.runs.reader import Run
 from keptword.runs.seal import read_seal
 from keptword.views.causes import CauseKey
+from keptword.views.naming import titles_under
 from keptword.views.transcript import conversation_view
 
 _HOLD_SECONDS = 600
@@ -27,7 +31,10 @@ class Reviewer(Struct, kw_only=True):
 
 
 class Request(Reviewer, kw_only=True):
-    """Asks for the next conversation of a lane, or for the one at `position`."""
+    """Asks for the next conversation of a lane, or for the one at `position` or `link`.
+
+    `tab` tells browser tabs apart, so that a conversation stays with its tab under a new name.
+    """
 
     lane: Literal["risk", "cause", "disputed", "blind"] = "risk"
     cause: CauseKey | None = None
@@ -35,19 +42,31 @@ class Request(Reviewer, kw_only=True):
     second_opinion: bool = False
     skipped: set[int] = set()
     position: int | None = None
+    link: Link | None = None
+    tab: str = ""
 
 
 class Submission(Reviewer, kw_only=True):
+    """`edits` is the id of the reviewer's label that the page showed, note and all."""
+
     position: int
     trajectory_id: str
     verdicts: Annotated[dict[Dimension, LabelVerdict], Meta(min_length=1)]
     note: Annotated[str, Meta(max_length=10_000)] = ""
     blind: bool = False
+    edits: str | None = None
+
+
+class Withdrawal(Reviewer, kw_only=True):
+    """`among` holds the ids of the labels that may be withdrawn, if not all may."""
+
+    among: set[str] | None = None
 
 
 class Desk:
     def __init__(self, run: Run, mask: Callable[[Trajectory], Trajectory]) -> None:
         self.run = run
+        self.titles = titles_under(restore_policy(run.stored_policy()))
         self.labels = LabelStore(run.path)
         self.labels.current()  # Refuses a damaged file now, and not at the first request.
         self.queue = Queue(run.reports(), seed=read_seal(run.path).digest)
@@ -56,86 +75,125 @@ class Desk:
 
     def screen(self, request: Request) -> dict[str, Any]:
         """The conversation to label, if any is left, and the state of the queue around it."""
-        position = self._next(request) if request.position is None else request.position
+        position = self.queue.linked(request.link).position if request.link else request.position
+        position = self._next(request) if position is None else position
         resolutions = self.labels.resolved()
         blind = request.lane == "blind"
         return {
             "item": None if position is None else self._item(position, request),
-            "sampled": sum(item.blind for item in resolutions.values()),
+            "sampled": len(self.labels.sample()),
             "queue": None if blind else queue_progress(self.queue, request.filters, resolutions),
         }
 
     def save(self, submission: Submission) -> Label:
         entry = self.queue.entry(submission.position)
-        if entry.trajectory_id != submission.trajectory_id:
+        if submission.trajectory_id != entry.trajectory_id and not (
+            submission.blind and submission.trajectory_id == self._alias(entry)
+        ):
             raise InputError("this page belongs to another run", remedy="Reload it.")
-        return self.labels.add(
+        label = self.labels.add(
             entry.position,
             entry.trajectory_id,
             submission.reviewer,
-            submission.verdicts,
+            dict(submission.verdicts.items()),
             submission.note.strip(),
             submission.blind,
+            edits=submission.edits,
         )
+        seats = self._on_screen.items()
+        self._on_screen = {seat: held for seat, held in seats if held[0] != entry.position}
+        return self._as_shown(label)
 
-    def undo(self, request: Reviewer) -> Label | None:
-        return self.labels.undo(request.reviewer)
+    def undo(self, request: Withdrawal) -> Label | None:
+        label = self.labels.undo(request.reviewer, request.among)
+        return label and self._as_shown(label)
+
+    def _as_shown(self, label: Label) -> Label:
+        if not label.blind:
+            return label
+        return replace(label, trajectory_id=self._alias(self.queue.entry(label.position)))
+
+    def _alias(self, entry: Entry) -> str:
+        """What the blind sample calls a conversation, whose own id can name its arm."""
+        drawn = (other.position for other in self.queue.at_random)
+        return f"Sample {indexOf(drawn, entry.position) + 1}"
 
     def _next(self, request: Request) -> int | None:
         """One that a colleague has on screen is handed out only when no other is left."""
         now = time.monotonic()
         held = {
             position
-            for reviewer, (position, since) in self._on_screen.items()
-            if reviewer != request.reviewer and now - since < _HOLD_SECONDS
+            for seat, (position, since) in self._on_screen.items()
+            if seat != _seat(request) and now - since < _HOLD_SECONDS
         }
-        labels = self.labels.current()
         fallback = None
-        for entry in self._lane(request):
-            if _wanted(request, labels.get(entry.position, [])):
-                if entry.position not in held:
-                    return entry.position
-                fallback = entry.position if fallback is None else fallback
+        lane = self._to_sample(request) if request.lane == "blind" else self._to_review(request)
+        for entry in lane:
+            if entry.position not in held:
+                return entry.position
+            fallback = entry.position if fallback is None else fallback
         return fallback
 
-    def _lane(self, request: Request) -> Iterator[Entry]:
-        if request.lane == "blind":
-            # Filtering or skipping would bias the sample.
-            return iter(self.queue.at_random)
+    def _to_sample(self, request: Request) -> Iterator[Entry]:
+        """Filtering, skipping or leaving out those labelled in a queue would bias the sample."""
+        sample = self.labels.sample()
+        for entry in self.queue.at_random:
+            if (found := sample.get(entry.position)) is None:
+                if not request.second_opinion:
+                    yield entry
+            elif len(found.reviewers) == request.second_opinion or in_dispute(found):
+                record = self.labels.record(entry.position, request.reviewer)
+                if not (record.sampled or record.saw_verdict):
+                    yield entry
+
+    def _to_review(self, request: Request) -> Iterator[Entry]:
+        labels, resolutions = self.labels.current(), self.labels.resolved()
         selection = self.queue.select(request.filters)
+        cause = request.cause if request.lane == "cause" else None
         if request.lane == "disputed":
-            waiting = [at for at, found in self.labels.resolved().items() if found.waiting]
-            disputed = map(self.queue.entry, waiting)
-            entries = list(filter(request.filters.admit, disputed))
-        elif request.lane == "cause" and request.cause:
-            entries = selection.by_cause.get(request.cause, [])
+            waiting = [at for at, found in resolutions.items() if in_dispute(found)]
+            entries = list(filter(request.filters.admit, map(self.queue.entry, waiting)))
         else:
-            entries = selection.by_risk
-        return (entry for entry in entries if entry.position not in request.skipped)
+            entries = selection.by_cause.get(cause, []) if cause else selection.by_risk
+        for entry in entries:
+            if request.lane == "disputed":
+                asked: Sequence[Dimension] = in_dispute(resolutions[entry.position])
+            else:
+                asked = [cause.dimension] if cause else entry.doubts
+            given = labels.get(entry.position, [])
+            if entry.position not in request.skipped and any(
+                _needs_answer(dimension, given, request) for dimension in asked
+            ):
+                yield entry
 
     def _item(self, position: int, request: Request) -> dict[str, Any]:
         entry = self.queue.entry(position)
-        self._on_screen[request.reviewer] = (position, time.monotonic())
+        self._on_screen[_seat(request)] = (position, time.monotonic())
         blind = request.lane == "blind"
         report = None if blind else self.run.report(position)
-        labels = [] if blind else self.labels.at(position)
-        mine = next((label for label in labels if label.reviewer == request.reviewer), None)
+        view = conversation_view(self._mask(self.run.trajectory(position)), report, self.titles)
+        if blind:
+            view["title"] = self._alias(entry)
+        mine = None if blind else self.labels.record(position, request.reviewer).label
+        others = [] if blind else [label for label in self.labels.at(position) if label != mine]
         # A second opinion is formed alone; the third reviewer hears both sides.
-        disputed = bool(labels) and bool(resolve(labels).waiting)
+        alone = request.second_opinion and mine is None and len(others) == 1
         return {
             "position": position,
-            "trajectory_id": entry.trajectory_id,
+            "trajectory_id": view["title"] if blind else entry.trajectory_id,
             "blind": blind,
-            "view": conversation_view(self._mask(self.run.trajectory(position)), report),
+            "view": view,
             "mine": mine,
-            "opinions": labels if disputed else [],
+            "opinions": [] if alone else others,
         }
 
 
-def _wanted(request: Request, labels: list[Label]) -> bool:
-    if request.lane == "blind":
-        # Leaving out those labelled in the queue would thin the sample of its failures.
-        labels = [label for label in labels if label.blind]
-    if any(label.reviewer == request.reviewer for label in labels):
+def _seat(request: Request) -> str:
+    return request.tab or person(request.reviewer)
+
+
+def _needs_answer(dimension: Dimension, labels: list[Label], request: Request) -> bool:
+    voters = [person(label.reviewer) for label in labels if answers(label.verdicts, dimension)]
+    if voters and person(request.reviewer) in voters:
         return False
-    return request.lane == "disputed" or len(labels) == (1 if request.second_opinion else 0)
+    return request.lane == "disputed" or len(voters) == request.second_opinion

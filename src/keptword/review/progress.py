@@ -6,21 +6,25 @@ from itertools import takewhile
 
 from msgspec import Struct
 
-from keptword.review.queue import Entry, Filters, Queue
+from keptword.review.queue import Entry, Filters, Queue, answers, in_dispute
 from keptword.runs.labels import Resolution
 from keptword.stats.interval import Interval
 from keptword.stats.proportions import with_wilson_bounds
-from keptword.views.causes import CauseKey, cause_title
+from keptword.views.causes import CauseKey
 
 
 class CauseProgress(Struct):
-    """`share` estimates the part of all `size` conversations that reviewers would fail."""
+    """`share` estimates the part of all `size` conversations that reviewers would fail.
+
+    It rests on the `sampled` of those `read` that came in the cause's random order.
+    """
 
     key: CauseKey
-    title: str
     size: int
     read: int
     failed: int
+    sampled: int
+    sampled_failed: int
     share: Interval | None
 
 
@@ -39,10 +43,12 @@ def queue_progress(
     for position, resolution in resolutions.items():
         entry = queue.entry(position)
         if filters.admit(entry):
-            disputed += bool(resolution.waiting)
-            settled += entry.required and not resolution.waiting
+            waiting = bool(in_dispute(resolution))
+            answered = all(answers(resolution.verdicts, name) for name in entry.doubts)
+            disputed += waiting
+            settled += entry.required and answered and not waiting
         for cause in entry.causes:
-            if cause.dimension in resolution.verdicts and filters.admit(entry, cause):
+            if answers(resolution.verdicts, cause.dimension) and filters.admit(entry, cause):
                 failed[cause][position] = resolution.verdicts[cause.dimension] == "fail"
     selection = queue.select(filters)
     causes = [_cause(key, members, failed[key]) for key, members in selection.by_cause.items()]
@@ -53,5 +59,5 @@ def _cause(key: CauseKey, members: list[Entry], failed: dict[int, bool]) -> Caus
     # Only an unbroken start of the random order is a sample: the risk queue picks the worst.
     sample = [failed[e.position] for e in takewhile(lambda e: e.position in failed, members)]
     share = with_wilson_bounds(sum(sample), len(sample))
-    title = cause_title(key.check)
-    return CauseProgress(key, title, len(members), len(failed), sum(failed.values()), share)
+    counts = len(members), len(failed), sum(failed.values()), len(sample), sum(sample)
+    return CauseProgress(key, *counts, share)

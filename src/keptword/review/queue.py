@@ -2,12 +2,14 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from keptword.core.errors import InputError
-from keptword.core.report import Dimension, Report
+from keptword.core.report import DIMENSIONS, Dimension, Report
+from keptword.runs.labels import Resolution
 from keptword.views.causes import MOST_HARMFUL_FIRST, STATUSES, CauseKey, findings, risk
 
 
@@ -16,10 +18,26 @@ class Entry(Struct, gc=False):
 
     position: int
     trajectory_id: str
+    arm: str | None
+    trial: int | None
     risk: int
     required: bool
     causes: tuple[CauseKey, ...]
     slices: tuple[str, ...]
+
+    @property
+    def doubts(self) -> Sequence[Dimension]:
+        """The dimensions that a person must answer before it leaves the queue."""
+        return [cause.dimension for cause in self.causes] or DIMENSIONS
+
+
+class Link(Struct, frozen=True, kw_only=True):
+    """A conversation as an address names it. `copy` counts, from 1, those that the rest fits."""
+
+    id: str
+    arm: str | None = None
+    trial: int | None = None
+    copy: Annotated[int, Meta(ge=1)] = 1
 
 
 class Filters(Struct, frozen=True, kw_only=True):
@@ -52,6 +70,8 @@ class Queue:
                 Entry(
                     position,
                     report.trajectory_id,
+                    report.arm,
+                    report.trial,
                     risk(report),
                     report.review.required,
                     shared.setdefault(causes, causes),
@@ -74,6 +94,18 @@ class Queue:
             raise InputError(f"the run has no conversation at position {position}")
         return self.entries[position]
 
+    def linked(self, link: Link) -> Entry:
+        fitting = [
+            entry
+            for entry in self.entries
+            if entry.trajectory_id == link.id
+            and link.arm in (None, entry.arm)
+            and link.trial in (None, entry.trial)
+        ]
+        if len(fitting) < link.copy:
+            raise InputError(f"the run has no conversation {link.id[:80]!r}")
+        return fitting[link.copy - 1]
+
     def select(self, filters: Filters) -> Selection:
         if filters not in self._selections:
             by_cause = {
@@ -84,6 +116,17 @@ class Queue:
             by_risk = list(filter(filters.admit, self.by_risk))
             self._selections[filters] = Selection(by_risk, by_cause)
         return self._selections[filters]
+
+
+def answers(verdicts: Mapping[str, str], dimension: Dimension) -> bool:
+    """Only the outcome can be not applicable: of a leak, that word settles nothing."""
+    verdict = verdicts.get(dimension)
+    return verdict in ("pass", "fail") or (verdict is not None and dimension == "task_resolution")
+
+
+def in_dispute(resolution: Resolution) -> list[Dimension]:
+    """The app takes labels on dimensions alone, so only their disputes can be settled in it."""
+    return [dimension for dimension in DIMENSIONS if dimension in resolution.waiting]
 
 
 def _shuffled(entries: Sequence[Entry], seed: str) -> list[Entry]:

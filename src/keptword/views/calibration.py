@@ -1,11 +1,15 @@
 """Shows a calibration, and a judge's qualification, in the terminal."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from rich.console import Console
+from rich.table import Table
 
+from keptword.calibration.agreement import DimensionAgreement
 from keptword.calibration.comparison import Calibration, Disagreement
 from keptword.core.qualification import ErrorRate, Qualification
+from keptword.core.report import Dimension
 from keptword.stats.interval import Interval
 from keptword.views.console import plain_table, safe_console
 from keptword.views.text import counted, one_line
@@ -22,14 +26,10 @@ def print_calibration(calibration: Calibration) -> None:
         f"{counted(calibration.conversations, 'conversation')}\n",
         style="heading",
     )
-    table = plain_table(
-        *("Dimension", "Labels", "Agreement", "Kappa", "Failure precision", "Failure recall"),
-        numeric=["Labels"],
-    )
-    for dimension, item in calibration.dimensions.items():
-        figures = (item.agreement, item.kappa, item.failure_precision, item.failure_recall)
-        table.add_row(dimension, f"{item.labels:,}", *map(_interval, figures))
-    console.print(table)
+    console.print(_agreement_table(calibration.dimensions))
+    if calibration.blind_sample and calibration.blind_sample != calibration.dimensions:
+        console.print("\nOn the blind sample alone\n", style="heading")
+        console.print(_agreement_table(calibration.blind_sample))
     console.print("95% intervals in brackets. Undefined: nothing to divide by.", style="muted")
     if undecided := sum(item.undecided for item in calibration.dimensions.values()):
         console.print(
@@ -41,6 +41,27 @@ def print_calibration(calibration: Calibration) -> None:
         without = _number(calibration.agreement_without_disputed)
         console.print(f"Without them, agreement is {without}.")
     _list(console, "Other disagreements", calibration.other_disagreements)
+
+
+def caveats(calibration: Calibration) -> Iterator[str]:
+    """Why recall may not hold for the whole run."""
+    if calibration.not_sampled and calibration.labelled_conversations < calibration.conversations:
+        yield (
+            f"{calibration.not_sampled:,} of {calibration.labelled_conversations:,} labelled "
+            "conversations are not from the blind sample. Unless they were drawn at random, recall "
+            "is overstated: a queue holds only what the verifier flagged. "
+            + (
+                "Take it from the blind sample's figures."
+                if calibration.blind_sample
+                else "Label the blind sample in `keptword review`."
+            )
+        )
+    if calibration.sampled_not_blind:
+        yield (
+            f"the blind sample's figures leave out "
+            f"{counted(calibration.sampled_not_blind, 'conversation')} that no blind vote settles, "
+            "and so may understate recall. Let another reviewer label the sample."
+        )
 
 
 def print_qualification(record: Qualification, folder: Path) -> None:
@@ -68,6 +89,17 @@ def print_qualification(record: Qualification, folder: Path) -> None:
     else:
         advice = f"The judge stays advisory. The record is in {folder}"
     console.print(f"\n{advice}", soft_wrap=True)
+
+
+def _agreement_table(dimensions: dict[Dimension, DimensionAgreement]) -> Table:
+    table = plain_table(
+        *("Dimension", "Labels", "Agreement", "Kappa", "Failure precision", "Failure recall"),
+        numeric=["Labels"],
+    )
+    for dimension, item in dimensions.items():
+        figures = (item.agreement, item.kappa, item.failure_precision, item.failure_recall)
+        table.add_row(dimension, f"{item.labels:,}", *map(_interval, figures))
+    return table
 
 
 def _list(console: Console, title: str, items: list[Disagreement]) -> None:

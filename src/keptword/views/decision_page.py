@@ -1,14 +1,17 @@
-"""The gate's page: the interval against the margin, and flipped cases side by side."""
+"""The gate's page: the interval against the margin, and the conversations behind it."""
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
-from keptword.release.decision import Decision, Flip
+from keptword.release.decision import Decision, Flip, Limit
 from keptword.views import decision_sections
+from keptword.views.naming import Titles, titles_under
 from keptword.views.transcript import conversation_view
 
 SideBySide = list[tuple[Trajectory, Report]]
@@ -18,6 +21,22 @@ _FLIPS_SHOWN = 200
 _ROWS_SHOWN = 200
 _TICK_STEPS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 _MOST_TICKS = 8
+_NAMING_PLACES = re.compile(
+    r"""(?x)
+    (?:^|(?<=limit[ ]"))([^"]+)(?=[ ]never[ ]fails)
+    | (?<=conversations[ ]\()([^)]+)
+    | (?:(?<=^worse:[ ]fails[ ])|(?<=^better:[ ]mends[ ]))(.+)
+    | ^(\w+)(?=[ ]regressed,|,[ ]candidate[ ]minus|[ ]\(pass\^|$)
+    """
+)
+
+
+class Exhibit(NamedTuple):
+    """A limit that is not met, and some of the `total` masked conversations that are why."""
+
+    limit: Limit
+    total: int
+    conversations: list[tuple[Trajectory, Report]]
 
 
 class Axis(NamedTuple):
@@ -42,26 +61,47 @@ def flips_to_show(decision: Decision) -> list[Flip]:
 
 
 def write_decision_page(
-    path: Path, decision: Decision, conversations: Mapping[str, SideBySide]
+    path: Path,
+    decision: Decision,
+    conversations: Mapping[str, SideBySide],
+    exhibits: Sequence[Exhibit] = (),
+    facts: Sequence[tuple[str, str]] = (),
+    titles: Titles | None = None,
 ) -> None:
     """`conversations` is by case id; a flipped case that it lacks is listed without any."""
     from keptword.views.pages import write_page
 
-    views = {
-        case_id: [conversation_view(*side) for side in sides]
-        for case_id, sides in conversations.items()
-    }
+    titles = titles or titles_under()
     write_page(
         path,
         "decision.html",
         styles=("decision.css",),
         decision=decision,
+        facts=facts,
+        titles=titles,
         words=decision_sections,
+        split_at_names=partial(_split_at_names, titles=titles),
+        view_of=lambda pair: conversation_view(pair[0], pair[1], titles),
         axis=_axis(decision),
         details=decision_sections.details(decision, _ROWS_SHOWN),
         flipped=decision_sections.flipped_cases(decision, _FLIPS_SHOWN),
-        views=views,
+        conversations=conversations,
+        exhibits=exhibits,
     )
+
+
+def _split_at_names(text: str, titles: Titles) -> Iterator[tuple[str, bool]]:
+    """The parts of a sentence, and whether each names a dimension or rule.
+
+    A rule's id can be an ordinary word, so only the places where the gate names one are tried.
+    """
+    for part in _NAMING_PLACES.split(text):
+        if part and all(name in titles for name in part.split(", ")):
+            for number, name in enumerate(part.split(", ")):
+                yield from [(", ", False)] * (number > 0)
+                yield name, True
+        elif part:
+            yield part, False
 
 
 def _axis(decision: Decision) -> Axis:

@@ -95,6 +95,11 @@ def basis(decision: Decision) -> str:
     )
 
 
+def has_unknowns(decision: Decision) -> bool:
+    """Whether its estimate is a worst case."""
+    return bool(decision.baseline.unknown or decision.candidate.unknown)
+
+
 def confidence(decision: Decision) -> str:
     return f"{100 - 200 * decision.gate.alpha:g}%"
 
@@ -152,9 +157,10 @@ def _arms(decision: Decision) -> Section:
     rows[2:2] = [Row([f"pass^{k}", *map("{:.3f}".format, at)]) for k, at in enumerate(curves, 1)]
     lines = []
     if normal := decision.clustered_normal:
-        bounds = f"{points(normal.lower)} to {points(normal.upper)}"
-        lines.append(f"For comparison only, the normal interval is {bounds} points.")
-    if decision.baseline.unknown or decision.candidate.unknown:
+        bounds = f"{points(normal.lower)} to {points(normal.upper)} points"
+        worst = " at worst" if has_unknowns(decision) else ""
+        lines.append(f"For comparison only, the normal interval is {bounds}{worst}.")
+    if has_unknowns(decision):
         lines.append("Unknowns count against the candidate for shipping, and for it for blocking.")
     return Section("Arms", lines, ("Measure", "Baseline", "Candidate"), tuple(rows))
 
@@ -186,7 +192,9 @@ def _slices(decision: Decision, most_rows: int) -> Section:
         flags = ["alarm"] * item.alarm + [f"critical: {item.verdict}"] * bool(item.verdict)
         cells = [f"{item.clusters:,}", tally(item.baseline), tally(item.candidate)]
         tone = "fail" if item.regressed else "pass" if item.verdict == "ship" else "uncertain"
-        rows.append(Row([item.name, *cells, points(item.estimate), ", ".join(flags)], tone))
+        unknown = item.baseline.unknown or item.candidate.unknown
+        change = points(item.estimate) + (" at worst" if unknown else "")
+        rows.append(Row([item.name, *cells, change, ", ".join(flags)], tone))
     hidden = len(decision.slices) - len(rows)
     lines = [f"The JSON has {counted(hidden, 'more slice')}."] if hidden else []
     headers = ("Slice", "Clusters", "Baseline", "Candidate", "Points", "")

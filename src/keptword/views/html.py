@@ -6,18 +6,33 @@ The page is written as a stream, and the browser decodes a transcript only when 
 import base64
 import heapq
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
+from msgspec.structs import replace
 
 from keptword.core.report import DIMENSIONS, Report
 from keptword.core.trajectory import Trajectory
+from keptword.formats.values import as_name
 from keptword.llm.costs import Costs
+from keptword.policy.model import Policy
+from keptword.runs.notes import read_notes
+from keptword.runs.reader import Run
 from keptword.views.causes import STATUSES, CauseKey, findings, risk, status_of
 from keptword.views.costs import describe_costs
 from keptword.views.gaps import gaps
+from keptword.views.naming import (
+    AgentNames,
+    Titles,
+    conversation_title,
+    run_facts,
+    run_name,
+    short_path,
+    titles_under,
+)
 from keptword.views.pages import embedded_json, write_page
 from keptword.views.summary import RECOMMENDATIONS, Cause, Summary, scored
 from keptword.views.text import one_line
@@ -31,6 +46,8 @@ _PLAIN_CHARACTERS = 1_000_000
 _CHUNK_CHARACTERS = 200_000
 _COMPRESSION_LEVEL = 3
 _QUOTE_CHARACTERS = 90
+_UNREAD_NAMED = 10
+_CAUSE_FIELDS = ("status", "dimension", "check", "title", "conversations", "subjects")
 
 LoadMasked = Callable[[int], tuple[Trajectory, Report]]
 
@@ -41,14 +58,39 @@ class _Chunk(NamedTuple):
     body: Markup
 
 
+class About(NamedTuple):
+    """The run behind a report. `unread` gives the place of each input that could not be read."""
+
+    name: str = ""
+    facts: Sequence[tuple[str, str]] = ()
+    unread: Sequence[str] = ()
+    titles: Titles = titles_under()
+
+
+def about_run(run: Run, policy: Policy) -> About:
+    places = (note.where or "an input" for note in read_notes(run.path) if note.problem)
+    unread = [short_path(place) for place in islice(places, _UNREAD_NAMED)]
+    agents = AgentNames()
+    for report in run.reports():
+        agents.add(report)
+    return About(run_name(run), run_facts(run) + agents.facts(), unread, titles_under(policy))
+
+
 def write_report(
     path: Path,
     summary: Summary,
     reports: Iterable[Report],
     load: LoadMasked,
     costs: Costs | None = None,
+    about: About | None = None,
 ) -> None:
     """`reports` come in run order; `load` gives the masked conversation at a position."""
+    about = about or About()
+    titles = about.titles
+    causes = [
+        replace(cause, title=titles.get(cause.check, cause.check)) for cause in summary.causes
+    ]
+    summary = replace(summary, causes=causes)
     listing = _Listing(summary)
     write_page(
         path,
@@ -57,14 +99,29 @@ def write_report(
         scripts=("report.js",),
         summary=summary,
         tallies=summary.compared_arms or {"": summary},
-        causes=listing.causes,
+        about=about,
+        facts=about.facts,
+        titles=titles,
+        causes=_cause_views(listing.causes, titles),
         gaps=gaps(summary),
         costs=describe_costs(costs) if costs else [],
         scored=scored,
         names={"dimensions": DIMENSIONS, "statuses": STATUSES, "recommendations": RECOMMENDATIONS},
         rows=listing.rows(reports),
-        chunks=_chunks(listing.worst_first(), load),
+        chunks=_chunks(listing.worst_first(), load, titles),
     )
+
+
+def _cause_views(causes: list[Cause], titles: Titles) -> list[dict[str, Any]]:
+    """A cause's `address` names it in links, and means the same in any run."""
+    return [
+        {
+            "address": f"{cause.status}.{cause.dimension}.{cause.check}",
+            "dimensionTitle": titles[cause.dimension],
+            **{name: getattr(cause, name) for name in _CAUSE_FIELDS},
+        }
+        for cause in causes
+    ]
 
 
 class _Listing:
@@ -100,21 +157,25 @@ class _Listing:
         found = list(findings(report))
         # A finding that quotes the agent says more in a list than a missed outcome does.
         found.sort(key=lambda pair: (STATUSES.index(pair[0].status), pair[1].quote is None))
+        title = conversation_title(report.trajectory_id)
         return [
             report.trajectory_id,
+            None if title == report.trajectory_id else title,
             risk,
             RECOMMENDATIONS.index(report.release_recommendation),
             "".join([str(STATUSES.index(status_of(result))) for result in report.dimensions]),
             list(dict.fromkeys(self._cause_numbers[key] for key, _ in found)),
             one_line(found[0][1].quote or "", _QUOTE_CHARACTERS) if found else "",
             report.arm,
+            report.trial,
             report.slices,
+            as_name(report.metadata.get("user_id")),
         ]
 
 
-def _chunks(positions: Iterable[int], load: LoadMasked) -> Iterator[_Chunk]:
+def _chunks(positions: Iterable[int], load: LoadMasked, titles: Titles) -> Iterator[_Chunk]:
     written = 0
-    for batch in _batches(positions, load):
+    for batch in _batches(positions, load, titles):
         text = f"[{','.join(batch.values())}]"
         compressed = written + len(text) > _PLAIN_CHARACTERS
         if compressed:
@@ -123,14 +184,16 @@ def _chunks(positions: Iterable[int], load: LoadMasked) -> Iterator[_Chunk]:
         written += len(text)
 
 
-def _batches(positions: Iterable[int], load: LoadMasked) -> Iterator[dict[int, str]]:
+def _batches(
+    positions: Iterable[int], load: LoadMasked, titles: Titles
+) -> Iterator[dict[int, str]]:
     batch: dict[int, str] = {}
     size = total = 0
     for position in positions:
         masked, report = load(position)
         if total >= TRANSCRIPT_CHARACTERS[report.release_recommendation]:
             break
-        batch[position] = embedded_json(conversation_view(masked, report))
+        batch[position] = embedded_json(conversation_view(masked, report, titles))
         size += len(batch[position])
         total += len(batch[position])
         if size >= _CHUNK_CHARACTERS:

@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from keptword.core.version import VERSION
-from keptword.views.causes import cause_title
+from keptword.views.naming import conversation_title, date_and_time
 from keptword.views.text import clean, counted, percent, rate
 
 _BASE_STYLES = ("base.css", "conversation.css")
@@ -71,8 +71,9 @@ def _environment() -> Environment:
     )
     environment.globals["version"] = VERSION
     environment.filters.update(
-        cause_title=cause_title,
+        conversation_title=conversation_title,
         counted=counted,
+        date_and_time=date_and_time,
         embedded_json=embedded_json,
         number="{:,}".format,
         percent=percent,

@@ -8,19 +8,26 @@ from keptword.checks.calls import with_readings
 from keptword.core.catalog import CHECKS
 from keptword.core.report import Dimension, Evidence, Report
 from keptword.core.trajectory import ToolCall, Trajectory
-from keptword.views.causes import MOST_HARMFUL_FIRST, STATUSES, cause_title, status_of
+from keptword.views.causes import MOST_HARMFUL_FIRST, STATUSES, status_of
 from keptword.views.excerpt import SPEAKERS
+from keptword.views.naming import Facts, Titles, conversation_title, short_path, titles_under
 
 _MOST_CHARACTERS = 50_000
 
 
-def conversation_view(masked: Trajectory, report: Report | None) -> dict[str, Any]:
-    """Without a report the view is blind: it holds nothing that gives a verdict away."""
+def conversation_view(
+    masked: Trajectory, report: Report | None, titles: Titles | None = None
+) -> dict[str, Any]:
+    """Without a report the view is blind: nothing in it tells a verdict or an arm.
+
+    That takes in the id and the file, which often name the arm, and how the calls were read.
+    """
+    blind = report is None
     answered = {call.result_turn for call in masked.tool_calls}
     return {
-        "id": masked.id,
-        "facts": _facts(masked, blind=report is None),
-        "background": _background(masked, blind=report is None),
+        "title": "" if blind else conversation_title(masked.id),
+        "facts": _blind_facts(masked) if blind else _facts(masked),
+        "background": _background(masked, blind),
         "messages": [
             {
                 "turn": message.turn,
@@ -31,28 +38,39 @@ def conversation_view(masked: Trajectory, report: Report | None) -> dict[str, An
             for message in masked.messages
             if message.content and not (message.role == "tool" and message.turn in answered)
         ],
-        "calls": [_call(call) for call in with_readings(masked).tool_calls],
+        "calls": [
+            _call(call, blind) for call in (masked if blind else with_readings(masked)).tool_calls
+        ],
         "recommendation": report and report.release_recommendation,
         "dimensions": _dimensions(report) if report else [],
-        "findings": _findings(report) if report else [],
+        "findings": _findings(report, titles or titles_under()) if report else [],
     }
 
 
-def _facts(masked: Trajectory, blind: bool) -> list[tuple[str, str]]:
+def _facts(masked: Trajectory) -> Facts:
     source = masked.source
+    in_title = masked.id.endswith(f"#{source.index}")
     facts = {
-        "source": f"{source.file} #{source.index}" if source.file else None,
+        "source": None
+        if in_title or not source.file
+        else f"{short_path(source.file)} #{source.index}",
+        "customer": masked.metadata.get("user_id"),
         "case": masked.case_id,
         "trial": masked.trial,
-        "arm": None if blind else masked.arm,
+        "arm": masked.arm,
         "slices": ", ".join(masked.slices) or None,
         "ended by": masked.ended_by,
         "harness error": masked.error,
     }
-    return [(name, str(value)) for name, value in facts.items() if value is not None]
+    return [(name, _shown(value)) for name, value in facts.items() if value is not None]
 
 
-def _background(masked: Trajectory, blind: bool) -> list[tuple[str, str]]:
+def _blind_facts(masked: Trajectory) -> Facts:
+    """An error's text can name the agent."""
+    return [] if masked.error is None else [("ended by", "a crash of the harness")]
+
+
+def _background(masked: Trajectory, blind: bool) -> Facts:
     parts = {
         "Instructions": masked.instructions,
         "Context": masked.context or None,
@@ -65,13 +83,14 @@ def _background(masked: Trajectory, blind: bool) -> list[tuple[str, str]]:
     return [(name, _shown(value)) for name, value in parts.items() if value is not None]
 
 
-def _call(call: ToolCall) -> dict[str, Any]:
+def _call(call: ToolCall, blind: bool) -> dict[str, Any]:
+    status = "failed" if call.flagged_error and call.status is None else call.status
     return {
         "turn": call.turn,
         "name": call.name,
         "arguments": _shown(call.arguments),
         "result": None if call.result is None else _shown(call.result),
-        "status": call.status,
+        "status": None if blind and "status" in call.guessed else status,
         "actor": call.actor,
     }
 
@@ -80,7 +99,7 @@ def _dimensions(report: Report) -> list[dict[str, Any]]:
     return [{"name": result.dimension, "status": status_of(result)} for result in report.dimensions]
 
 
-def _findings(report: Report) -> list[dict[str, Any]]:
+def _findings(report: Report, titles: Titles) -> list[dict[str, Any]]:
     """Worst first. Evidence in the agent's favour is kept where it points at a place."""
     found: list[dict[str, Any]] = []
     for result in report.dimensions:
@@ -90,8 +109,9 @@ def _findings(report: Report) -> list[dict[str, Any]]:
                     {
                         "status": status_of(item),
                         "dimension": result.dimension,
+                        "dimensionTitle": titles[result.dimension],
                         "check": item.check,
-                        "title": _title(item, result.dimension),
+                        "title": _title(item, result.dimension, titles),
                         "turn": item.turn,
                         "quote": item.quote,
                         "detail": item.detail,
@@ -103,11 +123,12 @@ def _findings(report: Report) -> list[dict[str, Any]]:
     return sorted(found, key=lambda finding: STATUSES.index(finding["status"]))
 
 
-def _title(item: Evidence, dimension: Dimension) -> str:
+def _title(item: Evidence, dimension: Dimension, titles: Titles) -> str:
     """A check's title names the fault, which is untrue of a conversation that the judge passed."""
+    title = titles.get(item.check, item.check)
     if item.verdict == "pass" and item.receipt:
-        return f"The judge passed {dimension if item.check in CHECKS else item.check}"
-    return cause_title(item.check)
+        return f"The judge passed “{titles[dimension] if item.check in CHECKS else title}”"
+    return title
 
 
 def _shown(value: Any) -> str:

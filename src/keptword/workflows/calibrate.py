@@ -1,11 +1,10 @@
 """Measures a stored run against labels."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from keptword.calibration.comparison import Calibration, compare_with_labels
-from keptword.calibration.label_files import LabelRow, labels_in_logs, read_label_rows
-from keptword.calibration.matching import Identity, match_labels
+from keptword.calibration.label_files import labels_in_logs, read_label_rows
+from keptword.calibration.matching import Identity, blind_sample, match_labels
 from keptword.checks.calls import with_readings
 from keptword.core.errors import InputError
 from keptword.core.hashing import hash_file
@@ -22,14 +21,15 @@ def calibrate_run(run: Run, labels: Path | None) -> tuple[Calibration, list[Inpu
     """
     # One file may also label the policy's criteria, which only `qualify` measures.
     names = [*DIMENSIONS, *(item.id for item in restore_policy(run.stored_policy()).criteria)]
-    rows: Iterable[LabelRow | InputError] = list(read_label_rows(labels or run.path, names))
+    rows = list(read_label_rows(labels or run.path, names))
     if labels is None and not rows:
-        rows = labels_in_logs(log_files(_unchanged_inputs(run)), names)
+        rows = list(labels_in_logs(log_files(_unchanged_inputs(run)), names))
     identities = [Identity(r.trajectory_id, r.arm, r.trial) for r in run.reports()]
     matched = match_labels(rows, identities)
     if not (matched.verdicts or matched.tied):
         raise next(iter(matched.errors), None) or _nothing_labelled(matched.unmatched, labels, run)
-    return compare_with_labels(run, matched, with_readings), matched.errors
+    sample = blind_sample(rows, identities)
+    return compare_with_labels(run, matched, sample, with_readings), matched.errors
 
 
 def _unchanged_inputs(run: Run) -> list[Path]:

@@ -19,7 +19,7 @@ from keptword.workflows.safe_grading import mask_safely
 
 def finish_run(writer: RunWriter, policy: Policy, *, unreadable: int = 0) -> Seal:
     """Call it once every conversation is appended, and any ledger is closed."""
-    from keptword.views.html import write_report
+    from keptword.views.html import about_run, write_report
 
     run = Run(writer.path, as_it_stands=True)
 
@@ -38,5 +38,6 @@ def finish_run(writer: RunWriter, policy: Policy, *, unreadable: int = 0) -> Sea
             advance(1)
             return masked(position), run.report(position)
 
-        write_report(writer.path / PAGE, summary, run.reports(), load, costs)
+        about = about_run(run, policy)
+        write_report(writer.path / PAGE, summary, run.reports(), load, costs, about)
     return writer.seal()

@@ -38,7 +38,14 @@ class Job:
         assert self.pause.take_graded() == self.everything[stored:]
         assert altered_files(out) == []
         ours, theirs = read_seal(out).files, read_seal(self.whole).files
-        assert ours | {"manifest.json": ""} == theirs | {"manifest.json": ""}
+        dated = {"manifest.json": "", "report.html": ""}
+        assert ours | dated == theirs | dated
+        assert page_below_its_name_and_date(out) == page_below_its_name_and_date(self.whole)
+
+
+def page_below_its_name_and_date(run):
+    page = (run / "report.html").read_bytes()
+    return page[page.index(b"<main>") :]
 
 
 @pytest.fixture(scope="module")

@@ -3,32 +3,73 @@
 const EVENTS_AT_ONCE = 150;
 const LEAD_IN_EVENTS = 20;
 const FINDINGS_AT_ONCE = 20;
+const HITS_AT_ONCE = 200;
 
-function renderConversation(view) {
-  const timeline = new Timeline(view);
+/** The pattern of the search in force, whose hits are marked in whatever is drawn. */
+let sought = null;
+
+const isSought = (...texts) => sought !== null && texts.some((text) => text && text.search(sought) >= 0);
+
+/** Draws the conversation in `holder`, scrolled to a hit, else to a finding of `check`, else to its worst. */
+function showConversation(holder, view, check = null) {
+  const timeline = new Timeline(view, check);
+  fill(holder, renderConversation(view, timeline)).scrollTop = 0;
+  holder.style.scrollPaddingTop = `${holder.querySelector("header").offsetHeight + 8}px`;
+  const hit = holder.querySelector(".timeline mark.hit") ?? holder.querySelector("mark.hit");
+  const event = timeline.opening?.element;
+  const target = hit ?? event?.querySelector("mark") ?? event?.children[1];
+  if (!target) return;
+  if (!hit && target.getBoundingClientRect().bottom > holder.getBoundingClientRect().bottom) scrollWithin(holder, event);
+  scrollWithin(holder, target);
+}
+
+function renderConversation(view, timeline = new Timeline(view)) {
   const against = view.findings.filter((finding) => finding.status !== "pass");
   return el("article", { className: "conversation" },
-    el("header", {},
-      el("h3", {}, view.id),
-      view.recommendation && badge(view.recommendation),
-      view.facts.map(([name, value]) => el("span", { className: "fact" }, `${name}: ${value}`))),
+    el("header", {}, withHits(el("h3", {}, view.title)), view.recommendation && badge(view.recommendation)),
+    view.facts.length > 0 &&
+      el("p", { className: "facts" }, view.facts.map(([name, value]) => withHits(el("span", {}, `${name}: ${value}`)))),
     against.length > 0 && findingList(against, timeline),
     view.background.length > 0 &&
-      el("div", { className: "background" }, view.background.map(([name, text]) => folded("", [name], () => [el("pre", {}, text)]))),
+      el("div", { className: "background" }, view.background.map(([name, text]) => folded("", [name], [text], !timeline.hasHit))),
     timeline.element);
+}
+
+/** Marks the search's hits in `block`, also those that run across the edge of another mark. */
+function withHits(block) {
+  if (!sought) return block;
+  const walker = document.createTreeWalker(block, NodeFilter.SHOW_TEXT);
+  const pieces = [];
+  for (let start = 0; walker.nextNode(); start += walker.currentNode.length) pieces.push([walker.currentNode, start]);
+  const hits = [...block.textContent.matchAll(sought)].slice(0, HITS_AT_ONCE).reverse();
+  for (const [node, start] of pieces) {
+    for (const { index, 0: text } of hits) {
+      const [from, to] = [Math.max(0, index - start), Math.min(node.length, index + text.length - start)];
+      if (from >= to) continue;
+      node.splitText(to);
+      const found = node.splitText(from);
+      found.replaceWith(el("mark", { className: "hit" }, found.data));
+    }
+  }
+  return block;
 }
 
 function findingList(findings, timeline) {
   const item = (finding) => {
     const event = timeline.placeOf.get(finding);
     const jump = () => timeline.reveal(event);
-    return el("li", {}, badge(finding.status), " ", el("b", {}, finding.title), " ",
-      muted(`${finding.dimension} `),
+    const isFirst = findings[findings.indexOf(finding) - 1]?.dimension !== finding.dimension;
+    return el("li", {},
+      isFirst && el("div", { className: "muted" }, named(finding.dimensionTitle, finding.dimension)),
+      badge(finding.status), " ", titleOf(finding), " ",
       event && el("button", { className: "link jump", onclick: jump }, `turn ${event.turn}`),
-      el("div", { className: event ? "gist" : "" }, finding.quote && [el("q", {}, finding.quote), " "], muted(finding.detail)));
+      event ? el("div", { className: "gist" }, finding.quote ? el("q", {}, finding.quote) : muted(finding.detail))
+        : withHits(el("div", {}, finding.quote && [el("q", {}, finding.quote), " "], muted(finding.detail))));
   };
   return inPortions(el("ul", { className: "findings" }), findings, item);
 }
+
+const titleOf = ({ title, check }) => [el("b", {}, title), title !== check && [" ", identifier(check)]].flat();
 
 /** Goes to the next finding of the conversation in `holder`, and from the last to the first. */
 function revealNextFinding(holder) {
@@ -52,16 +93,20 @@ function inPortions(list, items, draw, from = 0) {
   return list;
 }
 
-/** A closed fold whose content is built when it is first opened. */
-function folded(className, summary, content) {
-  const details = el("details", { className }, el("summary", {}, summary));
-  details.addEventListener("toggle", () => details.append(...content()), { once: true });
+/** A fold whose texts are laid out when it is first opened. One that holds a hit is marked, and may start open. */
+function folded(className, summary, texts, opensOnHit = true) {
+  const hasHit = isSought(...texts);
+  const details = el("details", { className, open: hasHit && opensOnHit }, withHits(el("summary", {}, summary)));
+  details.classList.toggle("has-hit", hasHit);
+  const layOut = () => details.append(...texts.map((text) => withHits(el("pre", {}, text))));
+  if (details.open) layOut();
+  else details.addEventListener("toggle", layOut, { once: true });
   return details;
 }
 
-/** Messages and calls in order. A long conversation shows a window that starts near its worst finding. */
+/** Messages and calls in order. A long conversation shows a window that starts near its `opening`. */
 class Timeline {
-  constructor(view) {
+  constructor(view, check = null) {
     this.view = view;
     const messages = view.messages.map((message) => ({ turn: message.turn, message, findings: [] }));
     const calls = view.calls.map((call) => ({ turn: call.turn, call, findings: [] }));
@@ -69,8 +114,14 @@ class Timeline {
     this.events.forEach((event, index) => { event.index = index; });
     this.placeOf = placeFindings(view.findings, this.events, calls);
     this.element = el("ol", { className: "timeline" });
-    const [worst] = this.placeOf.values();
-    this.showAround(worst?.index ?? 0);
+    const against = [...this.placeOf.keys()].filter((finding) => finding.status !== "pass");
+    const holdsHit = ({ message, call, findings }) =>
+      isSought(message?.text, call?.name, call?.arguments, call?.result, ...findings.map(({ detail }) => detail));
+    this.hasHit = this.events.some(holdsHit);
+    this.opening = this.events.find(holdsHit) ??
+      this.placeOf.get(against.find((finding) => finding.check === check) ?? against[0]);
+    this.showAround(this.opening?.index ?? 0);
+    this.element.timeline = this;
   }
 
   showAround(index) {
@@ -106,7 +157,7 @@ class Timeline {
     const note = (finding) => renderNote(finding, message, this.view.calls[finding.call], call);
     return el("li", { className: "event", tabIndex: -1 },
       el("span", { className: "who" }, `${turn} ${speaker}`),
-      message ? renderMessage(message, findings) : renderCall(call),
+      message ? renderMessage(message, findings) : renderCall(call, !call.status),
       findings.length > 0 && inPortions(el("ul", { className: "notes" }), findings, note));
   }
 }
@@ -131,7 +182,7 @@ function renderMessage(message, findings) {
     properties.className += " unseen";
     properties.title = "The customer did not see this";
   }
-  return el("div", properties, marked(message.text, findings));
+  return withHits(el("div", properties, marked(message.text, findings)));
 }
 
 /** Findings come worst first, and where two quotes overlap the worse one keeps the mark. */
@@ -153,11 +204,11 @@ function marked(text, findings) {
 }
 
 function renderCall(call, withResult = false) {
-  const preview = (text) => muted(text.slice(0, 200).replace(/\s+/g, " "));
+  const preview = (text) => muted(text.slice(0, 200).replace(/\s+/g, " ") + (text.length > 200 ? "…" : ""));
   return folded("call",
-    [badge(call.status), el("code", {}, el("b", {}, call.name), " ", preview(call.arguments)),
-      withResult && call.result && el("code", { className: "result" }, "→ ", preview(call.result))],
-    () => [el("pre", {}, call.arguments), el("pre", {}, call.result ?? "No result is recorded.")]);
+    [call.status && badge(call.status), el("code", {}, el("b", {}, call.name), " ", preview(call.arguments)),
+      call.result && el("code", { className: withResult ? "result" : "result on-paper" }, "→ ", preview(call.result))],
+    [call.arguments, call.result ?? "No result is recorded."]);
 }
 
 function renderNote(finding, message, citedCall, callShown) {
@@ -165,7 +216,7 @@ function renderNote(finding, message, citedCall, callShown) {
   return el("li", { className: `note notice ${finding.status}` },
     el("p", {}, badge(finding.status), " ", el("b", {}, finding.title), finding.advisory && muted(" (advisory judge)")),
     unmarked && el("p", {}, el("mark", { className: finding.status }, finding.quote)),
-    el("p", {}, finding.detail),
+    withHits(el("p", {}, finding.detail)),
     citedCall && citedCall !== callShown && renderCall(citedCall, true));
 }
 
@@ -182,3 +233,12 @@ for (const holder of document.querySelectorAll(".lazy-conversation")) {
   if (holder.closest("details[open]")) drawHeld(holder);
   else conversationWatcher.observe(holder);
 }
+
+// Paper has no next page to click, so every event is laid out for it.
+addEventListener("beforeprint", () => {
+  for (const { timeline } of document.querySelectorAll(".timeline")) {
+    const { from, to } = timeline;
+    timeline.show(0, Infinity);
+    addEventListener("afterprint", () => timeline.show(from, to), { once: true });
+  }
+});

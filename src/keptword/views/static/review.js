@@ -1,26 +1,57 @@
 // The review app: asks the server for a conversation, and sends back the reviewer's verdicts.
 
-const DIMENSIONS = JSON.parse(byId("dimensions").textContent);
 const SCROLL_PIXELS = 240;
+const DOUBLE_PRESS_MS = 350;
+const NAME_KEPT_SECONDS = 365 * 24 * 3600;
 const GROUP_HEADINGS = { fail: "Failed", suspicious: "Suspicious", unchecked: "Unchecked" };
 const RISK_LANE = { lane: "risk" };
 const BLIND_LANE = { lane: "blind" };
+const MENUS = ["dimension", "slice"].filter(byId);
 
-const state = {
-  lane: JSON.parse(sessionStorage.getItem("lane")) ?? RISK_LANE,
-  lanes: [],
+/** What this tab is doing. It outlasts a reload or a visit to another page; the token names the run. */
+const work = JSON.parse(sessionStorage.getItem(location.search)) ?? {
+  tab: String(Math.random()),
+  reviewer: rememberedName(),
+  lane: RISK_LANE,
+  filters: {},
+  secondOpinion: false,
   skipped: [],
-  item: null,
-  verdicts: {},
-  busy: false,
+  position: null,
+  drafts: {},
+  saved: [],
 };
+const keepWork = () => sessionStorage.setItem(location.search, JSON.stringify(work));
 
-const reviewer = () => byId("reviewer").value.trim() || byId("reviewer").defaultValue;
+let lanes = [];
+let item = null;
+const form = new LabelForm((draft) => {
+  work.drafts[draftKey(item)] = draft;
+  keepWork();
+});
+
+/** A draft made beside the verifier's verdicts must not come back in the blind sample. */
+const draftKey = ({ blind, position }) => `${blind} ${position}`;
 const sameLane = (a, b) => JSON.stringify(a) === JSON.stringify(b);
-const choicesFor = (dimension) => ["pass", "fail", ...(dimension === "task_resolution" ? ["not_applicable"] : [])];
+
+/** In a cookie, because other storage is by port and each start takes a new one. A new `--reviewer` wins. */
+function rememberedName() {
+  const kept = new URLSearchParams(document.cookie.match(/(?:^|; )keptword-reviewer=([^;]*)/)?.[1]);
+  const offered = byId("reviewer").defaultValue;
+  return (kept.get("over") === offered && kept.get("name")) || offered;
+}
+
+function rename() {
+  const input = byId("reviewer");
+  input.value = work.reviewer = input.value.trim() || input.defaultValue;
+  const kept = new URLSearchParams({ name: work.reviewer, over: input.defaultValue });
+  document.cookie = `keptword-reviewer=${kept}; max-age=${NAME_KEPT_SECONDS}; path=/; samesite=strict`;
+  keepWork();
+  // The conversation on screen stays. It is asked for again only if it showed the old name's label.
+  if (!item || item.mine) go({ position: item?.position });
+}
 
 async function post(name, body) {
-  const options = { method: "POST", body: JSON.stringify({ reviewer: reviewer(), ...body }) };
+  const options = { method: "POST", body: JSON.stringify({ reviewer: work.reviewer, ...body }) };
   const response = await fetch(`/api/${name}${location.search}`, options).catch(() => {
     throw new Error("The app has stopped. Saved labels are safe: run keptword review again and open its new link.");
   });
@@ -28,17 +59,19 @@ async function post(name, body) {
   return response.json();
 }
 
-/** Input is dropped while the server answers, so no key lands on a conversation not yet seen. */
+let busy = false;
+
+/** Drops input while the server answers, a held key and the second click of two: none was meant for what comes next. */
 function exclusive(action) {
   return async (...values) => {
-    if (state.busy || values[0]?.repeat) return;
-    byId("desk").ariaBusy = state.busy = true;
+    if (busy || values[0]?.repeat || values[0]?.detail > 1) return;
+    byId("desk").ariaBusy = busy = true;
     try {
       await action(...values);
     } catch (error) {
       say(error.message, "fail");
     } finally {
-      byId("desk").ariaBusy = state.busy = false;
+      byId("desk").ariaBusy = busy = false;
     }
   };
 }
@@ -47,32 +80,34 @@ function say(text, tone = "") {
   Object.assign(fill(byId("message"), text), { className: `notice ${tone}`, hidden: !text });
 }
 
-async function load(position = null, draft = null) {
-  const screen = await post("screen", {
-    ...state.lane,
-    filters: { dimension: byId("dimension").value || null, slice: byId("slice")?.value || null },
-    second_opinion: byId("second-opinion").checked,
-    skipped: state.skipped,
-    position,
-  });
-  sessionStorage.setItem("lane", JSON.stringify(state.lane));
+/** `place` is a position or a link. Without one, the lane's next conversation comes. */
+async function load(place = {}) {
+  const { lane, filters, secondOpinion, skipped, tab } = work;
+  const screen = await post("screen", { ...lane, filters, second_opinion: secondOpinion, skipped, tab, ...place });
+  item = screen.item;
+  work.position = item?.position ?? null;
+  keepWork();
   drawLanes(screen);
-  drawItem(screen.item, draft ?? screen.item?.mine);
+  drawItem();
 }
 
+const go = exclusive(load);
+
 function drawLanes({ queue, sampled }) {
-  state.lanes = [];
-  const button = (lane, title, progress) => {
-    state.lanes.push(lane);
-    const properties = { onclick: () => enter(lane), ariaCurrent: String(sameLane(lane, state.lane)) };
-    return el("button", properties, title, muted(progress));
+  lanes = [];
+  const button = (lane, title, ...progress) => {
+    lanes.push(lane);
+    const properties = { onclick: () => enter(lane), ariaCurrent: String(sameLane(lane, work.lane)) };
+    return el("button", properties, el("span", {}, title), progress.filter(Boolean).map(muted));
+  };
+  const causeButton = (cause) => {
+    const [status, dimension, check] = cause.key;
+    return button({ lane: "cause", cause: cause.key }, named(titleFor(check), check),
+      status === "unchecked" && `Under “${titleFor(dimension)}”`, ...causeProgress(cause));
   };
   const groups = (status) => {
     const causes = queue.causes.filter((cause) => cause.key[0] === status);
-    return causes.length === 0 ? [] : [
-      el("h2", { className: status }, GROUP_HEADINGS[status]),
-      ...causes.map((cause) => button({ lane: "cause", cause: cause.key }, cause.title, causeProgress(cause))),
-    ];
+    return causes.length === 0 ? [] : [el("h2", { className: status }, GROUP_HEADINGS[status]), ...causes.map(causeButton)];
   };
   byId("filters").hidden = !queue;
   fill(byId("lanes"),
@@ -82,105 +117,91 @@ function drawLanes({ queue, sampled }) {
     queue && Object.keys(GROUP_HEADINGS).flatMap(groups));
 }
 
-function causeProgress({ key, size, read, failed, share }) {
+/** The interval stands beside the counts that it comes from, which can be fewer than those read. */
+function causeProgress({ size, read, failed, sampled, sampled_failed, share }) {
   const percent = (value) => Math.round(100 * value);
-  const estimate = share && read < size ? ` (${percent(share.lower)}–${percent(share.upper)}% of all)` : "";
-  const progress = `${number(read)} of ${number(size)} read${read ? `, ${number(failed)} failed${estimate}` : ""}`;
-  return key[0] === "unchecked" ? `${key[1]}: ${progress}` : progress;
+  return [
+    `${number(read)} of ${number(size)} read${read ? `, ${number(failed)} failed` : ""}`,
+    share && read < size &&
+      `Drawn at random: ${number(sampled_failed)} of ${number(sampled)} failed, so ${percent(share.lower)}–${percent(share.upper)}% of all`,
+  ];
 }
 
-function drawItem(item, draft) {
-  state.item = item;
-  byId("form").hidden = byId("save").disabled = !item;
+function drawItem() {
+  byId("save").disabled = !item;
   byId("skip").disabled = !item || item.blind;
   byId("item").dataset.position = item?.position ?? "";
-  const skipped = state.skipped.length ? ` You skipped ${number(state.skipped.length)}; choose the queue again to see them.` : "";
-  fill(byId("item"), item ? renderConversation(item.view) : muted(`Nothing here is left for you.${skipped}`)).scrollTop = 0;
+  const skipped = work.skipped.length ? ` You skipped ${number(work.skipped.length)}; choose the queue again to see them.` : "";
+  form.show(item, item && work.drafts[draftKey(item)]);
+  if (item) showConversation(byId("item"), item.view, work.lane.cause?.[2]);
+  else fill(byId("item"), muted(`Nothing here is left for you.${skipped}`));
   if (!document.activeElement.matches("select, input")) byId("item").focus({ preventScroll: true });
-  if (!item) return;
-  const decided = item.view.dimensions.filter(({ name, status }) => choicesFor(name).includes(status));
-  state.verdicts = { ...(draft?.verdicts ?? Object.fromEntries(decided.map(({ name, status }) => [name, status]))) };
-  byId("note").value = draft?.note ?? "";
-  fill(byId("verdicts"), DIMENSIONS.map(drawVerdict));
-  fill(byId("opinions"), item.opinions.map((label) => drawOpinion(label, item.opinions)));
+  // On a narrow screen Save lies below the conversation, and the next one must not arrive unseen.
+  if (byId("item").getBoundingClientRect().top < 0) byId("item").scrollIntoView();
 }
-
-function drawVerdict(dimension, index) {
-  const chosen = state.verdicts[dimension];
-  const found = state.item.view.dimensions[index]?.status;
-  const overruled = chosen && choicesFor(dimension).includes(found) && chosen !== found;
-  const button = (verdict) => el("button",
-    { className: verdict, ariaPressed: String(verdict === chosen), onclick: () => choose(dimension, verdict) },
-    verdictName(verdict));
-  return el("div", { className: "verdict", role: "group", ariaLabel: dimension },
-    el("span", {}, el("kbd", {}, String(index + 1)), " ", dimension),
-    choicesFor(dimension).map(button),
-    found && el("span", { className: overruled ? "muted overruled" : "muted" },
-      `${overruled ? "overrules" : "verifier:"} ${verdictName(found)}`));
-}
-
-function drawOpinion(label, all) {
-  const contested = DIMENSIONS.filter((name) => label.verdicts[name] && all.some((other) => other.verdicts[name] !== label.verdicts[name]));
-  return el("p", { className: "notice suspicious" },
-    el("b", {}, label.reviewer), contested.map((name) => el("div", {}, badge(label.verdicts[name]), ` ${name}`)), label.note);
-}
-
-function choose(dimension, verdict) {
-  if (state.busy || !state.item) return;
-  const index = DIMENSIONS.indexOf(dimension);
-  state.verdicts[dimension] = verdict;
-  byId("verdicts").children[index].replaceWith(drawVerdict(dimension, index));
-  byId("item").focus({ preventScroll: true });
-}
-
-/** An undecided dimension fails first, since passing is what `a` does. */
-function change(dimension) {
-  const choices = choicesFor(dimension);
-  const current = state.verdicts[dimension] ?? "pass";
-  choose(dimension, choices[(choices.indexOf(current) + 1) % choices.length]);
-}
-
-const undecided = () => DIMENSIONS.filter((dimension) => !state.verdicts[dimension]);
 
 const save = exclusive(async () => {
-  if (!state.item) return;
-  if (undecided().length > 0) {
-    say(`Decide ${undecided().join(", ")} first: a number key fails one, and a passes the rest.`, "suspicious");
-    return;
+  if (!item) return;
+  if (form.undecided.length > 0) {
+    const open = form.undecided.length === DIMENSIONS.length ? "all seven" : form.undecided.map((name) => `“${titleFor(name)}”`).join(", ");
+    return say(`Decide ${open} first: a number key fails one, and a passes the rest.`, "suspicious");
   }
-  const { position, trajectory_id, blind } = state.item;
-  await post("label", { position, trajectory_id, blind, verdicts: state.verdicts, note: byId("note").value });
-  say(`Saved ${trajectory_id}.`, "pass");
-  await load();
+  const pause = new Promise((resolve) => setTimeout(resolve, DOUBLE_PRESS_MS));
+  const { position, trajectory_id, blind, view } = item;
+  const label = await post("label", { position, trajectory_id, blind, ...form.draft });
+  delete work.drafts[draftKey(item)];
+  work.saved.push(label.id);
+  keepWork();
+  say(`Saved ${view.title}.`, "pass");
+  await Promise.all([load(), pause]);
 });
 
 const skip = exclusive(async () => {
-  if (!state.item) return;
-  if (state.item.blind) return say("Skipping would bias the sample.", "suspicious");
-  state.skipped.push(state.item.position);
+  if (!item) return;
+  if (item.blind) return say("Skipping would bias the sample.", "suspicious");
+  work.skipped.push(item.position);
   say("");
   await load();
 });
 
+/** Two people can be under one name, so going back beyond this tab's own labels takes a yes. */
 const undo = exclusive(async () => {
-  const undone = await post("undo", {});
+  let undone = await post("undo", { among: work.saved });
+  if (!undone) {
+    const question = `This tab has nothing more to undo. Withdraw the latest label under the name “${work.reviewer}”, whoever gave it?`;
+    if (!confirm(question)) return say("Nothing was withdrawn.");
+    undone = await post("undo", {});
+  }
   if (!undone) return say("You have no label to undo.");
-  say(`Withdrew your label of ${undone.trajectory_id}.`);
-  if (undone.blind !== sameLane(state.lane, BLIND_LANE)) state.lane = undone.blind ? BLIND_LANE : RISK_LANE;
-  await load(undone.position, undone);
+  if (undone.blind !== sameLane(work.lane, BLIND_LANE)) work.lane = undone.blind ? BLIND_LANE : RISK_LANE;
+  work.drafts[draftKey(undone)] = { verdicts: undone.verdicts, note: undone.note };
+  await load({ position: undone.position });
+  say(`Withdrew your label of ${item.view.title}.`);
 });
 
 const enter = exclusive(async (lane) => {
-  Object.assign(state, { lane, skipped: [] });
+  Object.assign(work, { lane, skipped: [] });
   say("");
   await load();
+});
+
+/** A link is followed once and then leaves the address, so that a reload stays where the reviewer is. */
+const followAddress = exclusive(async () => {
+  const linked = linkInAddress();
+  history.replaceState(null, "", location.search);
+  if (!linked) return load({ position: work.position });
+  if (sameLane(work.lane, BLIND_LANE)) work.lane = RISK_LANE;
+  await load(linked).catch(async (error) => {
+    await load();
+    throw error;
+  });
 });
 
 /** The blind sample has its own key, so that stepping through the causes never lands in it. */
 function stepLane(step) {
-  const lanes = state.lanes.filter((lane) => lane !== BLIND_LANE);
-  const index = lanes.findIndex((lane) => sameLane(lane, state.lane));
-  enter(lanes.at((index + step) % lanes.length));
+  const others = lanes.filter((lane) => lane !== BLIND_LANE);
+  const index = others.findIndex((lane) => sameLane(lane, work.lane));
+  enter(others.at((index + step) % others.length));
 }
 
 function toggleCalls() {
@@ -189,22 +210,32 @@ function toggleCalls() {
   calls.forEach((call) => { call.open = open; });
 }
 
-function setUpControls() {
-  byId("save").onclick = save;
-  byId("skip").onclick = skip;
-  byId("undo").onclick = undo;
-  byId("reviewer").value = sessionStorage.getItem("reviewer") ?? reviewer();
-  for (const control of document.querySelectorAll("input, select")) {
+function setUpFilters() {
+  MENUS.forEach((id) => { byId(id).value = work.filters[id] ?? ""; });
+  byId("second-opinion").checked = work.secondOpinion;
+  for (const control of [...MENUS, "second-opinion"].map(byId)) {
     // A menu keeps the focus only for someone who is stepping through it with the arrow keys.
     let arrowing = false;
     control.onkeydown = (event) => { arrowing = control.matches("select") && event.key.startsWith("Arrow"); };
     control.onpointerdown = () => { arrowing = false; };
     control.onchange = () => {
-      sessionStorage.setItem("reviewer", reviewer());
+      work.filters = Object.fromEntries(MENUS.map((id) => [id, byId(id).value || null]));
+      work.secondOpinion = byId("second-opinion").checked;
       if (!arrowing) control.blur();
-      enter(state.lane);
+      enter(work.lane);
     };
   }
+}
+
+function setUpControls() {
+  byId("save").onclick = save;
+  byId("skip").onclick = skip;
+  byId("undo").onclick = undo;
+  byId("reviewer").value = work.reviewer;
+  byId("reviewer").onchange = rename;
+  byId("reviewer").onkeyup = (event) => {
+    if (event.key === "Enter" && !event.isComposing) byId("item").focus({ preventScroll: true });
+  };
   document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") byId("item").focus();
   });
@@ -216,13 +247,13 @@ function setUpControls() {
 }
 
 onKeys({
-  ...Object.fromEntries(DIMENSIONS.map((dimension, index) => [index + 1, () => change(dimension)])),
-  a: () => undecided().forEach((dimension) => choose(dimension, "pass")),
+  ...Object.fromEntries(DIMENSIONS.map((dimension, index) => [index + 1, () => form.change(dimension)])),
+  a: () => item && form.undecided.forEach((dimension) => form.choose(dimension, "pass")),
   n: () => byId("note").focus(),
   Enter: save,
   s: skip,
   u: undo,
-  b: () => enter(sameLane(state.lane, BLIND_LANE) ? RISK_LANE : BLIND_LANE),
+  b: () => enter(sameLane(work.lane, BLIND_LANE) ? RISK_LANE : BLIND_LANE),
   "[": () => stepLane(-1),
   "]": () => stepLane(1),
   j: () => byId("item").scrollBy(0, SCROLL_PIXELS),
@@ -230,9 +261,7 @@ onKeys({
   e: () => revealNextFinding(byId("item")),
   o: toggleCalls,
 });
+setUpFilters();
 setUpControls();
-exclusive(async () => {
-  const linked = location.hash.match(/^#at-(\d+)$/);
-  if (linked) state.lane = RISK_LANE;
-  await load(linked && Number(linked[1]));
-})();
+addEventListener("hashchange", followAddress);
+followAddress();

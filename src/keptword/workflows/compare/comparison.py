@@ -1,5 +1,8 @@
 """Decides on two opened arms, and writes the decision out."""
 
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
@@ -8,20 +11,23 @@ from keptword.core.hashing import hash_bytes
 from keptword.core.report import Dimension
 from keptword.judge.criteria import criteria_of
 from keptword.policy.storage import store_policy
-from keptword.release.deciding import decide
+from keptword.release.deciding import decide, pair_for
 from keptword.release.decision import Decision, Grading
 from keptword.release.gate import Gate
 from keptword.release.labels import apply_label_table
-from keptword.release.limits import watched_checks
+from keptword.release.limits import Measured, hard_limits, watched_checks
+from keptword.release.outcomes import Outcome
 from keptword.runs import layout
 from keptword.runs.reader import Run
 from keptword.runs.writer import RunWriter
 from keptword.views.decision_markdown import decision_markdown
-from keptword.views.decision_page import SideBySide, flips_to_show, write_decision_page
+from keptword.views.decision_page import Exhibit, flips_to_show, write_decision_page
+from keptword.views.naming import Facts, date_and_time, short_path, titles_under
 from keptword.workflows.compare.arms import Arms, pinned_gate
-from keptword.workflows.compare.inputs import Grader, open_run
+from keptword.workflows.compare.inputs import Conversations, Grader, Input, open_run
 from keptword.workflows.safe_grading import mask_safely
 
+_CONVERSATIONS_PER_LIMIT = 4
 _TABLE_NOTE = (
     "Outcome tables hold no conversations: their passed column stands for the metric, "
     "and nothing here checked for leaks."
@@ -37,24 +43,64 @@ class Comparison(Struct):
             path.write_text(decision_markdown(self.decision), encoding="utf-8", newline="\n")
 
     def write_page(self, path: Path, *, content: bool = True) -> None:
-        conversations = self._flipped_conversations() if content else {}
+        grader = self.arms.inputs[-1].grader
+        shown = grader is not None and content
+        flips = flips_to_show(self.decision) if shown else []
+        unmet = self._unmet_limits() if shown else []
+        examples = [_one_per_case(item.culprits) for item in unmet]
+        wanted = [flip.positions[1] for flip in flips] + list(chain(*examples))
+        before = _masked(self.arms.inputs[0], [flip.positions[0] for flip in flips])
+        after = _masked(self.arms.inputs[-1], wanted)
+        flipped = {
+            flip.case_id: [before[old], after[new]]
+            for flip in flips
+            for old, new in [flip.positions]
+            if old in before and new in after
+        }
+        exhibits = [
+            Exhibit(item.limit, len(item.culprits), [after[at] for at in positions])
+            for item, positions in zip(unmet, examples, strict=True)
+        ]
+        titles = titles_under(grader.policy if grader else None)
         with layout.removed_on_failure(path):
-            write_decision_page(path, self.decision, conversations)
+            write_decision_page(
+                path, self.decision, flipped, exhibits, self._facts(content), titles
+            )
 
-    def _flipped_conversations(self) -> dict[str, SideBySide]:
-        shown = flips_to_show(self.decision)
-        conversations: dict[str, SideBySide] = {}
-        for side, opened in enumerate((self.arms.inputs[0], self.arms.inputs[-1])):
-            case_at = {
-                position: flip.case_id
-                for flip in shown
-                if (position := flip.positions[side]) is not None
-            }
-            if opened.grader and case_at:
-                for position, (trajectory, report) in opened.grader.load(case_at).items():
-                    masked = mask_safely(trajectory, opened.grader.policy)
-                    conversations.setdefault(case_at[position], []).append((masked, report))
-        return conversations
+    def _unmet_limits(self) -> list[Measured]:
+        arms = self.arms
+        cases = pair_for(arms.gate, arms.baseline, arms.candidate).cases
+        watched = _watched(arms.gate, arms.inputs[0].grader)
+        measured = hard_limits(cases, self.decision.slices, arms.gate, watched)
+        unmet = [item for item in measured if item.limit.status != "met" and item.culprits]
+        return sorted(unmet, key=lambda item: item.limit.status != "broken")
+
+    def _facts(self, content: bool) -> Facts:
+        inputs = self.arms.inputs
+        roles = ["Baseline", "Candidate"] if len(inputs) > 1 else ["Both arms"]
+        facts = [("Decided", date_and_time(datetime.now(UTC).isoformat()))]
+        for role, opened in zip(roles, inputs, strict=True):
+            facts.append((role, short_path(opened.source.path)))
+            for name, value in opened.facts if content else []:
+                facts.append((f"{role} {name.lower()}" if len(inputs) > 1 else name, value))
+        return facts
+
+
+def _one_per_case(culprits: Sequence[Outcome]) -> list[int]:
+    positions: dict[str, int] = {}
+    for outcome in culprits:
+        if outcome.position is not None:
+            positions.setdefault(outcome.case_id, outcome.position)
+    return list(positions.values())[:_CONVERSATIONS_PER_LIMIT]
+
+
+def _masked(opened: Input, positions: Iterable[int | None]) -> Conversations:
+    wanted = {position for position in positions if position is not None}
+    if opened.grader is None or not wanted:
+        return {}
+    policy = opened.grader.policy
+    loaded = opened.grader.load(wanted).items()
+    return {at: (mask_safely(log, policy), report) for at, (log, report) in loaded}
 
 
 def compare(arms: Arms, labels: Path | None = None) -> Comparison:

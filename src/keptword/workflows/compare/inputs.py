@@ -26,6 +26,7 @@ from keptword.release.outcomes import Outcome, outcome_of
 from keptword.runs import layout
 from keptword.runs.labels import LabelStore
 from keptword.runs.reader import Run
+from keptword.views.naming import AgentNames, Facts, run_facts
 from keptword.views.progress import progress
 from keptword.views.text import counted
 from keptword.workflows.parallel.batch_grading import GradingJob
@@ -50,13 +51,14 @@ class Grader(Struct):
 
 
 class Input(Struct):
-    """`grader` is None for an outcome table."""
+    """`grader` is None for an outcome table. `facts` name its agents, for the page."""
 
     source: Origin
     outcomes: list[Outcome]
     grader: Grader | None
     notes: list[str] = []
     errors: list[InputError] = []
+    facts: Facts = []
 
 
 class _Counted(Struct):
@@ -80,15 +82,16 @@ def open_run(run: Run, metric: Metric, *, regrade: bool = False) -> Input:
     )
     reports = _regraded(run, regrader) if regrader else run.reports()
     opened = _from_reports(source, reports, metric, grader)
+    opened.facts[:0] = run_facts(run)
     if regrader:
         opened.notes.append(
             f"{run.path} was made by keptword {version}, and has been regraded by {VERSION}."
         )
-    labels = LabelStore(run.path).resolved().values()
+    labels = LabelStore(run.path).sample().values()
     if unsettled := apply_blind_labels(opened.outcomes, labels, metric):
         opened.notes.append(
             f"The true pass rate leaves out {counted(unsettled, 'sampled conversation')} of "
-            f"{run.path} that the labels do not settle."
+            f"{run.path} that blind labels do not settle."
         )
     return opened
 
@@ -124,10 +127,13 @@ def _from_reports(
 ) -> Input:
     opened = Input(source, [], grader)
     without_case = without_truth = 0
+    agents = AgentNames()
     for position, report in enumerate(reports):
         opened.outcomes.append(outcome_of(report, metric, position))
+        agents.add(report)
         without_case += report.case_id is None
         without_truth += report.dimension("task_resolution").verdict == "not_applicable"
+    opened.facts = agents.facts()
     if without_case:
         opened.notes.append(
             f"In {source.path}, conversations with no case_id ({without_case:,}) are paired by "
