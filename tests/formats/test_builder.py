@@ -67,7 +67,9 @@ def test_a_log_without_its_start_or_end_is_partial():
     opening, closing = TrajectoryBuilder(), TrajectoryBuilder()
     opening.result("done", "gone")
     closing.call("refund_order", {})
-    assert opening.build().unread == ["a tool result whose call is not in the log"]
+    assert opening.build().unread == [
+        "a tool result whose call is not in the log (log the call too)"
+    ]
     assert opening.build().partial
     assert closing.build().partial
 

@@ -133,3 +133,9 @@ def test_plain_react_transcripts(tmp_path):
         "Thought: Done.\nFinal Answer: Your order has been refunded.\n\n"
     )
     assert [outline(t) for t in read(tmp_path, transcript * 2, "agent.txt")] == [REFUND, REFUND]
+
+
+@pytest.mark.parametrize("keys", [("conversations", "results"), ("escalated", "data")])
+def test_every_list_of_conversations_in_an_object_is_read(tmp_path, keys):
+    lists = {key: [{"id": key, "messages": CHAT}] for key in keys}
+    assert {trajectory.id for trajectory in read(tmp_path, lists)} == set(keys)

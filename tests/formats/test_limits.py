@@ -63,3 +63,9 @@ def test_splitting_holds_a_small_part_of_the_file(tmp_path, monkeypatch, layout)
     tracemalloc.stop()
     assert count == 1000
     assert peak < path.stat().st_size / 5
+
+
+@pytest.mark.usefixtures("small_records")
+def test_the_rest_of_an_oversized_cell_is_not_read_as_rows(tmp_path):
+    content = 'role,content\nassistant,"' + "user,Hello\n" * 500 + '"\n'
+    assert "line 2: one record is larger than the limit" in refusal(tmp_path, content, "log.csv")

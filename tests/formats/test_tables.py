@@ -54,3 +54,25 @@ def test_truth():
     assert [truth_of(cell) for cell in cells] == [True] * 4 + [False] * 2 + [None] * 2
     with pytest.raises(ValueError, match=r"0\.5"):
         truth_of("0.5")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "named"),
+    [
+        ("我已经为您办理了退款。", "gbk", "GBK"),
+        ("返金しました。", "shift_jis", "Shift-JIS"),
+        ("Возврат оформлен.", "cp1251", "Windows-1251"),
+        ("I’ve cancelled it.", "mac_roman", "Mac Roman"),
+        ("Es wurde für Sie geändert.", "mac_roman", "Mac Roman"),
+    ],
+)
+def test_another_encoding_is_named_and_not_garbled(tmp_path, text, encoding, named):
+    with pytest.raises(InputError, match=rf"t\.csv.*{named}.*CSV UTF-8"):
+        read_table(save(tmp_path, f"case_id,ok\n{text},1".encode(encoding), "t.csv"), REQUIRED)
+
+
+def test_windows_1252_may_be_pasted_into_utf_8(tmp_path):
+    western = "¿Sí? «Évaluation…» Größe, ÄNDERUNG, ação, MÜLLER’s 5 €"
+    content = "case_id;ok\n退款;1\n".encode() + f"{western};1".encode("cp1252")
+    table = read_table(save(tmp_path, content, "t.csv"), REQUIRED)
+    assert [row.cells["case_id"] for row in table] == ["退款", western]

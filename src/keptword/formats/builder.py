@@ -6,10 +6,10 @@ from typing import Any
 from keptword.core.trajectory import Actor, Message, Role, ToolCall, ToolDefinition, Trajectory
 from keptword.formats.decoding import parse_embedded
 from keptword.formats.limits import within_depth
-from keptword.formats.values import Json, as_text, objects
+from keptword.formats.results import unwrapped
+from keptword.formats.values import as_text
 
 _MOST_UNREAD_NOTES = 20
-_MCP_KEYS = frozenset(("content", "isError", "structuredContent", "meta", "_meta"))
 
 
 class TrajectoryBuilder:
@@ -28,10 +28,16 @@ class TrajectoryBuilder:
 
     def system(self, text: str) -> None:
         """Instructions if the conversation has not begun, and otherwise a note nobody saw."""
+        if text in self._instructions:
+            return
         if self._messages:
             self._add("system", text, False)
         elif text:
             self._instructions[text] = None
+
+    def offer(self, tools: list[ToolDefinition]) -> None:
+        """Tools that are listed within the conversation, as an MCP server's are."""
+        self._tools = list({tool.name: tool for tool in (*self._tools, *tools)}.values())
 
     def user(self, text: str, visible: bool = True) -> None:
         self._waiting.round_is_over = True
@@ -57,19 +63,20 @@ class TrajectoryBuilder:
         call_id: str | None = None,
         name: str | None = None,
         failed: bool = False,
+        arguments: Any = None,
     ) -> ToolCall | None:
-        """A tool's answer, as text or a JSON value. Returns the call that it answers."""
-        call = self._waiting.take(call_id, name) or self._unlogged_call(call_id, name)
+        """A tool's answer, as text or a JSON value. Returns the call that it answers.
+
+        `arguments` serve only where the log has no call of its own for the result.
+        """
+        call = self._waiting.take(call_id, name) or self._unlogged_call(call_id, name, arguments)
         self._add(
             "tool", content if type(content) is str else as_text(within_depth(content)), False
         )
         if call is not None:
-            call.result = parse_embedded(content)
-            if isinstance(call.result, dict) and "content" in call.result:
-                failed = failed or call.result.get("isError") is True
-                call.result = _without_mcp_wrapper(call.result)
+            call.result, is_marked = unwrapped(content)
             call.result_turn = len(self._messages)
-            call.flagged_error = failed
+            call.flagged_error = failed or is_marked
         return call
 
     def not_understood(self, note: str) -> None:
@@ -99,16 +106,18 @@ class TrajectoryBuilder:
         self._calls.append(call)
         return call
 
-    def _unlogged_call(self, call_id: str | None, name: str | None) -> ToolCall | None:
+    def _unlogged_call(
+        self, call_id: str | None, name: str | None, arguments: Any
+    ) -> ToolCall | None:
         """Some logs keep only results, and a named result still shows that its tool ran."""
         if self._waiting.has_seen(call_id):
-            self.not_understood("a second result for one call")
+            self.not_understood("a second result for one call (keep only the last)")
             return None
         self._lacks_start |= not self._messages
         if name is None:
-            self.not_understood("a tool result whose call is not in the log")
+            self.not_understood("a tool result whose call is not in the log (log the call too)")
             return None
-        return self._record_call(name, {}, "agent")
+        return self._record_call(name, arguments, "agent")
 
     def _stops_at_a_call(self) -> bool:
         last = self._calls[-1] if self._calls else None
@@ -120,17 +129,6 @@ def parse_arguments(arguments: Any) -> Any:
     if isinstance(arguments, str):
         return {} if arguments in ("", "null") else parse_embedded(arguments)
     return {} if arguments is None else within_depth(arguments)
-
-
-def _without_mcp_wrapper(result: Json) -> Any:
-    """An MCP server's answer lies in `structuredContent`, or in a list of text parts."""
-    parts = result["content"]
-    if not result.keys() <= _MCP_KEYS or not isinstance(parts, list):
-        return result
-    texts = [part["text"] for part in objects(parts) if isinstance(part.get("text"), str)]
-    return result.get("structuredContent") or (
-        parse_embedded("\n".join(texts)) if texts else result
-    )
 
 
 class _WaitingCalls:

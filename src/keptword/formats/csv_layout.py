@@ -6,17 +6,13 @@ from itertools import chain, islice
 import msgspec
 
 from keptword.core.errors import InputError
-from keptword.formats.fields import CONVERSATION_KEYS
+from keptword.formats.fields import ROW_CONVERSATION_KEYS
 from keptword.formats.records import Record
 from keptword.formats.streams import Chunks
 from keptword.formats.tables import Row, Table
 
 _ROLE_COLUMNS = ("role", "speaker", "sender", "from", "author")
 _CONTENT_COLUMNS = ("content", "text", "message", "utterance", "body", "value")
-_CONVERSATION_COLUMNS = (
-    *CONVERSATION_KEYS,
-    *("conversation", "conv_id", "dialogue_id", "trajectory_id", "ticket_id", "session", "thread"),
-)
 _WHOLE_RECORD_COLUMNS = ("messages", "conversations", "input", "request")
 _REQUIRED = ((*_ROLE_COLUMNS, *_WHOLE_RECORD_COLUMNS), (*_CONTENT_COLUMNS, *_WHOLE_RECORD_COLUMNS))
 _ROWS_SAMPLED = 1000
@@ -42,6 +38,7 @@ def csv_records(chunks: Chunks) -> Iterator[Record | InputError]:
             continue
         cells = {column: cell for column, cell in row.cells.items() if cell}
         if names:
+            cells = {column: cell for column, cell in cells.items() if column not in names.values()}
             cells |= {name: row.cells[column] for name, column in names.items()}
             # Merged cells are saved with their value in the first row alone, and 7 may be "7.0".
             conversation = cells.get("conversation_id", "").removesuffix(".0") or conversation
@@ -57,7 +54,7 @@ def _message_columns(columns: list[str], sample: list[Row]) -> dict[str, str]:
     choices = {
         "role": _ROLE_COLUMNS,
         "content": _CONTENT_COLUMNS,
-        "conversation_id": (*_CONVERSATION_COLUMNS, *shared_id, "trace_id"),
+        "conversation_id": (*ROW_CONVERSATION_KEYS, *shared_id, "trace_id"),
     }
     found = {
         name: column

@@ -8,8 +8,9 @@ from keptword.core.trajectory import ExpectedCall, SensitiveValue, ToolDefinitio
 from keptword.formats.builder import parse_arguments
 from keptword.formats.decoding import parse_embedded
 from keptword.formats.limits import within_depth
+from keptword.formats.messages.calls import read_request
 from keptword.formats.messages.entry import Request
-from keptword.formats.messages.parts import read_part, read_request
+from keptword.formats.messages.parts import read_parts
 from keptword.formats.tables import truth_of
 from keptword.formats.usage import read_usage
 from keptword.formats.values import (
@@ -27,6 +28,12 @@ from keptword.formats.values import (
 CONVERSATION_KEYS = (
     *("conversation_id", "conversationId", "session_id", "sessionId"),
     *("thread_id", "threadId", "chat_id"),
+)
+# Beside a single message, these too name its conversation.
+ROW_CONVERSATION_KEYS = (
+    *CONVERSATION_KEYS,
+    *("conversation", "conv_id", "dialogue_id", "trajectory_id", "ticket_id", "ticketId"),
+    *("chatId", "session", "thread"),
 )
 _EXPECTED_CALLS = "`expected_calls` must be a list of {name, arguments}"
 METADATA_KEYS = ("trace_id", "user_id", "release", "tags", "timestamp", "created_at", "model")
@@ -56,7 +63,7 @@ def read_instructions(record: Json) -> str | None:
     if value is None or isinstance(value, str):
         return value
     parts = as_list(as_dict(value).get("parts", value))
-    return "\n".join(text for part in parts if isinstance(text := read_part(part), str)) or None
+    return "\n".join(part for part in read_parts(parts) if isinstance(part, str)) or None
 
 
 def read_tools(value: Any) -> list[ToolDefinition]:

@@ -15,7 +15,9 @@ from keptword.runs.reader import Run, is_run
 
 STDIN = "-"
 
-_LOG_NAME = deferred(r".*\.(jsonl?|ndjson|csv|tsv|eval|log)(\.[\d-]+)?(\.gz)?|.*\.gz", re.I | re.S)
+_LOG_NAME = deferred(
+    r".*\.(jsonl?|ndjson|csv|tsv|eval|log|pb|binpb)(\.[\d-]+)?(\.gz)?|.*\.gz", re.I | re.S
+)
 _COMPANION_NAME = deferred(
     r"(manifest|package|package-lock|tsconfig|metadata|dataset_infos?|config|.*\.schema)\.json",
     re.I,

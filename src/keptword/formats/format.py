@@ -50,7 +50,13 @@ class Envelope(Struct):
 
 
 class Format(Struct):
-    """`name` is unique; `--format` takes it, or one of the `dialects` that formats may share."""
+    """`name` is unique; `--format` takes it, or one of the `dialects` that formats may share.
+
+    What `convert` leaves of a record is searched for words and calls. `accounted` names the fields
+    that need no search, since they are read whole as messages or are known to be something else:
+    `name` at the top of the record, `*.name` at any depth, or `*`. A trace holds the input and
+    output of all sorts of steps, so in one only the agent's messages and calls are looked for.
+    """
 
     name: str
     recognises: Callable[[Json], bool]
@@ -58,3 +64,5 @@ class Format(Struct):
     dialects: tuple[str, ...] = ()
     joining: Joining | None = None
     envelope: Envelope | None = None
+    accounted: tuple[str, ...] = ()
+    is_trace: bool = False

@@ -9,9 +9,10 @@ from keptword.core.errors import InputError
 from keptword.formats import limits
 from keptword.formats.cursor import Cursor
 from keptword.formats.decoding import decode_json
-from keptword.formats.fields import CONVERSATION_KEYS
-from keptword.formats.format import Envelope
+from keptword.formats.fields import ROW_CONVERSATION_KEYS
+from keptword.formats.format import Envelope, Format
 from keptword.formats.messages.dialects import is_message
+from keptword.formats.messages.leftovers import field_kind
 from keptword.formats.records import Record, at_line
 from keptword.formats.registry import FORMATS, detect
 
@@ -144,7 +145,7 @@ def _object(cursor: Cursor) -> Iterator[Record]:
     line, size = cursor.line, 0
     members: dict[str, tuple[bytes, bytes]] = {}
     held: tuple[Envelope, Iterator[Record]] | None = None
-    is_wrapper = False
+    is_wrapper, listed = False, None
     with ExitStack() as stack:
         for quoted_key in cursor.members():
             key = decode_json(quoted_key)
@@ -155,8 +156,8 @@ def _object(cursor: Cursor) -> Iterator[Record]:
                     yield from _annotated(_elements(cursor), envelope, members)
                 else:
                     held = envelope, _set_aside(_elements(cursor), stack)
-            elif is_list and key in _LIST_KEYS and not is_wrapper and _lists_records(cursor):
-                is_wrapper = True
+            elif is_list and key in _LIST_KEYS and _lists_records(cursor):
+                is_wrapper, listed = True, _format_listed(cursor)
                 yield from _elements(cursor)
             else:
                 members[key] = quoted_key, cursor.take_value()
@@ -164,8 +165,26 @@ def _object(cursor: Cursor) -> Iterator[Record]:
                     raise limits.record_too_large()
         if held:
             yield from _annotated(held[1], held[0], members)
-    if not is_wrapper:
+    if is_wrapper and "messages" not in members:
+        yield from _other_lists(members, listed)
+    else:
         yield Record(b"{%b}" % b",".join(map(b":".join, members.values())), line)
+
+
+def _other_lists(
+    members: dict[str, tuple[bytes, bytes]], listed: Format | None
+) -> Iterator[Record]:
+    """Beside one list of conversations there may be another of its format, under any name."""
+    for key, (_, value) in members.items():
+        cursor = Cursor(iter([value]))
+        is_candidate = listed and cursor.peek() == b"[" and field_kind(key) != "foreign"
+        if is_candidate and _format_listed(cursor) is listed:
+            yield from (Record(data, in_array=True) for _, data in cursor.elements())
+
+
+def _format_listed(cursor: Cursor) -> Format | None:
+    first = _decoded(cursor.first_element())
+    return detect(first) if isinstance(first, dict) else None
 
 
 def _lists_records(cursor: Cursor) -> bool:
@@ -178,7 +197,7 @@ def _lists_records(cursor: Cursor) -> bool:
 
 
 def _names_its_conversation(message: Any) -> bool:
-    return any(key in message for key in CONVERSATION_KEYS)
+    return any(key in message for key in ROW_CONVERSATION_KEYS)
 
 
 def _annotated(

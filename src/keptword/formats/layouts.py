@@ -8,6 +8,7 @@ from keptword.formats.csv_layout import csv_records, is_csv_log
 from keptword.formats.cursor import Cursor
 from keptword.formats.files import LogFile
 from keptword.formats.json_layouts import has_json_lines, json_records
+from keptword.formats.otlp_layout import is_otlp, otlp_records
 from keptword.formats.react_layout import is_react_text, react_records
 from keptword.formats.records import Record, as_input_error, located
 from keptword.formats.registry import supported
@@ -43,6 +44,8 @@ def _records(chunks: Chunks, file: LogFile, format: str | None) -> Iterator[Reco
         from keptword.formats.archive_layout import archive_records
 
         return archive_records(chunks)
+    if is_otlp(head):
+        return otlp_records(chunks)
     opening = head.lstrip()
     if not opening or opening.startswith(_JSON_OPENINGS):
         return json_records(Cursor(chunks))

@@ -8,6 +8,7 @@ import msgspec
 
 from keptword.core.errors import InputError
 from keptword.core.trajectory import Source, Trajectory
+from keptword.formats.accounting import account_for, note_silence
 from keptword.formats.batches import Batch, split_logs
 from keptword.formats.files import LogPaths
 from keptword.formats.format import Joining
@@ -42,10 +43,15 @@ def read_batch(batch: Batch) -> Iterator[Trajectory | InputError]:
         yield trajectory
 
 
-def trajectory_from_messages(log: Sequence[Any] | Mapping[str, Any]) -> Trajectory:
-    """One conversation: a list of messages, which may be SDK objects, or a record of any format."""
+def trajectory_from_messages(
+    log: Sequence[Any] | Mapping[str, Any], *, may_be_silent: bool = False
+) -> Trajectory:
+    """One conversation: a list of messages, which may be SDK objects, or a record of any format.
+
+    `may_be_silent` is for a caller who knows that no reply was lost, as in a live conversation.
+    """
     try:
-        trajectory = _convert(Record(_as_json(log)), None)
+        trajectory = _convert(Record(_as_json(log)), None, may_be_silent)
     except RecursionError:
         raise nested_too_deeply() from None
     trajectory.id = trajectory.id or "conversation"
@@ -68,18 +74,22 @@ def _as_plain_data(value: Any) -> Any:
     return msgspec.to_builtins(value, enc_hook=str)
 
 
-def _convert(record: Record, format: str | None) -> Trajectory:
+def _convert(record: Record, format: str | None, may_be_silent: bool = False) -> Trajectory:
     value = record.decode()
     if not isinstance(value, dict):
         raise unknown_shape(value)
-    if record.joined_as:
-        trajectory = format_called(record.joined_as).convert(value)
-    elif (found := detect(value, format)) is None:
+    found = format_called(record.joined_as) if record.joined_as else detect(value, format)
+    if found is None:
         raise unknown_shape(value)
-    else:
-        trajectory = found.convert(_joined_alone(value, found.joining) if found.joining else value)
+    if found.joining and not record.joined_as:
+        value = _joined_alone(value, found.joining)
+    trajectory = found.convert(value)
     if not (trajectory.messages or trajectory.tool_calls or trajectory.error):
         _refuse_empty(trajectory)
+    account_for(value["fragments"] if found.joining else [value], trajectory, found)
+    # A trajectory that already has a source was read, or played in the sandbox, before.
+    if not (may_be_silent or trajectory.source.file):
+        note_silence(trajectory)
     return trajectory
 
 

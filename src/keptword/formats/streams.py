@@ -49,7 +49,7 @@ def open_binary(location: str) -> Iterator[IO[bytes]]:
     except FileNotFoundError:
         raise InputError("there is no such file or folder") from None
     except IsADirectoryError:
-        remedy = "Logs are found by their endings: .json, .jsonl, .ndjson, .csv, .eval, .log, .gz."
+        remedy = "Logs end in .json, .jsonl, .ndjson, .csv, .eval, .pb, .log, .gz."
         raise InputError("the folder holds no logs", remedy=remedy) from None
     except OSError as error:
         raise InputError(f"cannot be read: {(error.strerror or str(error)).lower()}") from None

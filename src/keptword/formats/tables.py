@@ -13,6 +13,7 @@ from msgspec import Struct
 from keptword.core.errors import InputError
 from keptword.core.scanning import deferred
 from keptword.formats import limits
+from keptword.formats.legacy_text import decode_lines
 from keptword.formats.streams import ZIP_MAGIC, Chunks, as_utf8, chunks_of, open_binary
 from keptword.formats.values import quoted
 
@@ -23,6 +24,7 @@ _DELIMITERS = ",;\t|"
 _LINES_SEARCHED_FOR_HEADER = 30
 _LONGEST_HEADER = 1 << 16
 _WORD_BREAK = deferred(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+_ROUNDED_NUMBER = deferred(r"\d(?:[.,]\d+)?[Ee]\+\d\d")
 _TRUE = frozenset("true t yes y 1 pass passed ok success x ✓ ✔ wahr ja sí si verdadero 是".split())
 _FALSE = frozenset("false f no n 0 fail failed failure ✗ ✘ falsch nein falso 否".split())
 _UNKNOWN = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-"))
@@ -41,9 +43,11 @@ class Table:
         self._name = name
         lines = text_lines(chunks, name)
         opening = list(islice(lines, _LINES_SEARCHED_FOR_HEADER))
-        self._header_line, delimiter, self.columns = _find_header(opening, required, name)
+        self._header_line, self.delimiter, self.columns = _find_header(opening, required, name)
         body = chain(opening[self._header_line :], lines)
-        self._reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+        self._reader = csv.reader(
+            body, delimiter=self.delimiter, skipinitialspace=True, strict=True
+        )
 
     def __iter__(self) -> Iterator[Row]:
         for row in self.rows_and_errors():
@@ -60,6 +64,10 @@ class Table:
             except StopIteration:
                 return
             except csv.Error as error:
+                # Nothing tells where the cell ends, so what follows cannot be told from rows.
+                if "field limit" in str(error):
+                    refusal = limits.record_too_large()
+                    raise InputError(refusal.problem, self._at(line), refusal.remedy) from None
                 yield InputError(f"the row's quoting is broken ({error})", self._at(line))
                 continue
             if any(cells[len(self.columns) :]):
@@ -92,6 +100,13 @@ def truth_of(cell: str) -> bool | None:
     raise ValueError(f"{quoted(cell)} is neither true nor false")
 
 
+def check_id(cell: str) -> None:
+    """A spreadsheet keeps six digits of a long number, so ids that differed become one."""
+    if _ROUNDED_NUMBER.fullmatch(cell):
+        problem = f"the id {quoted(cell)} was rounded by a spreadsheet, and may stand for several"
+        raise InputError(problem, remedy="Export it again, with the column formatted as text.")
+
+
 def _file_chunks(name: str) -> Chunks:
     try:
         with open_binary(name) as file:
@@ -103,26 +118,19 @@ def _file_chunks(name: str) -> Chunks:
 def text_lines(chunks: Chunks, name: str) -> Iterator[str]:
     """Each line with its ending, which may be LF, CRLF or CR."""
     unfinished = bytearray()
-    for chunk in chunks:
-        # A chunk's last CR may be half of a CRLF.
-        end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r", 0, -1)) + 1
-        if end:
-            yield from io.StringIO(_decode(bytes(unfinished) + chunk[:end]), newline="")
-            unfinished.clear()
-        unfinished += chunk[end:]
-        if len(unfinished) > limits.MAX_RECORD_BYTES:
-            error = limits.record_too_large()
-            raise InputError(error.problem, name or None, error.remedy)
-    yield from io.StringIO(_decode(bytes(unfinished)), newline="")
-
-
-def _decode(data: bytes) -> str:
-    """Excel on Windows saves plain "CSV" as Windows-1252."""
     try:
-        # In UTF-16, Gnumeric repeats the byte order mark with each kilobyte that it writes.
-        return data.decode().replace("\ufeff", "")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
+        for chunk in chunks:
+            # A chunk's last CR may be half of a CRLF.
+            end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r", 0, -1)) + 1
+            if end:
+                yield from io.StringIO(decode_lines(bytes(unfinished) + chunk[:end]), newline="")
+                unfinished.clear()
+            unfinished += chunk[end:]
+            if len(unfinished) > limits.MAX_RECORD_BYTES:
+                raise limits.record_too_large()
+        yield from io.StringIO(decode_lines(bytes(unfinished)), newline="")
+    except InputError as error:
+        raise InputError(error.problem, error.where or name or None, error.remedy) from None
 
 
 def _find_header(lines: list[str], required: Required, name: str) -> tuple[int, str, list[str]]:

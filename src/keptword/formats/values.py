@@ -3,10 +3,12 @@
 import math
 from typing import Any
 
+from keptword.core.words import name_words
 from keptword.formats.decoding import json_text, parse_embedded
 
 Json = dict[str, Any]
 
+EMPTY: tuple[Any, ...] = (None, "", [], {})
 _UNSET = ("", "false", "no", "none", "null", "0")
 
 
@@ -68,10 +70,29 @@ def first_of(record: Json, *keys: str) -> Any:
     return None
 
 
+def first_filled(record: Json, *keys: str) -> Any:
+    """As `first_of`, but an empty value gives way to a later one that is not."""
+    for key in keys:
+        if key in record and record[key] not in EMPTY:
+            return record[key]
+    return first_of(record, *keys)
+
+
 def dig(value: Any, *path: str) -> Any:
     for key in path:
         value = as_dict(value).get(key)
     return value
+
+
+def member(value: Any, *path: str) -> Any:
+    """As `dig`, for camelCase names that a vendor's Python SDK writes in snake_case."""
+    for key in path:
+        value = first_of(as_dict(value), key, "_".join(name_words(key)))
+    return value
+
+
+def renamed(record: Json, names: dict[str, str]) -> Json:
+    return {names.get(key, key): value for key, value in record.items()}
 
 
 def overlaid(record: Json, fields: Json) -> Json:
@@ -85,7 +106,7 @@ def is_set(flag: Any) -> bool:
 
 
 def without_nulls(record: Json) -> Json:
-    return {key: value for key, value in record.items() if value not in (None, "", [], {})}
+    return {key: value for key, value in record.items() if value not in EMPTY}
 
 
 def quoted(name: Any) -> str:

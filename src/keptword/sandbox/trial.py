@@ -65,7 +65,9 @@ class Stage:
             metadata["agent_failure"] = cause
         chat = {"messages": episode.messages, "tools": msgspec.to_builtins(definitions)}
         return msgspec.structs.replace(
-            trajectory_from_messages(chat) if episode.messages else Trajectory(id=trial.id),
+            trajectory_from_messages(chat, may_be_silent=True)
+            if episode.messages
+            else Trajectory(id=trial.id),
             id=trial.id,
             source=Source(self.suite.name, trial.position),
             instructions=agent.instructions,

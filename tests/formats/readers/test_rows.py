@@ -6,7 +6,7 @@ import pytest
 
 from keptword.formats.reading import read_trajectories
 from support.log_samples import ARGUMENTS_TEXT, RESULT_TEXT
-from support.logs import ANSWER, ASK, CHAT, REFUND, outline, read, read_one, refusal, save
+from support.logs import ANSWER, ASK, CHAT, REFUND, lines, outline, read, read_one, refusal, save
 
 
 def sheet(*rows, delimiter=","):
@@ -71,3 +71,65 @@ def test_a_broken_row_is_named_and_the_rest_read(tmp_path):
 
 def test_a_table_of_something_else_says_what_it_lacks(tmp_path):
     assert "column role" in refusal(tmp_path, "case_id,passed\na,1", "log.csv")
+
+
+def timed_sheet(times):
+    rows = [["user", ASK, "", ""], ["assistant", "", "refund_order", ARGUMENTS_TEXT]]
+    rows += [["tool", RESULT_TEXT, "refund_order", ""], ["assistant", ANSWER, "", ""]]
+    timed = [[time, *row] for time, row in zip(times, rows, strict=True)]
+    return [["timestamp", "role", "content", "tool", "args"], *timed]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("3/9/2025 10:0{}", "09.03.2025 10:0{}", "2025-03-09 10:0{}:00 UTC", "2025/3/9 10:0{}"),
+        *("13/3/25 1:0{} PM", "Mar 9, 2025 10:0{} a.m.", "Sun, 09 Mar 2025 10:0{}:00 +0100"),
+        *("2025年3月9日 下午1:0{}", "10:0{}", "45725,4{}"),
+    ],
+)
+@pytest.mark.parametrize("minutes", ["1234", "1112"])
+def test_the_newest_may_be_first_however_times_are_written(tmp_path, form, minutes):
+    header, *rows = timed_sheet(map(form.format, minutes))
+    for order in (rows, rows[::-1]):
+        trajectory = read_one(tmp_path, sheet(header, *order), "log.csv")
+        assert (outline(trajectory), trajectory.unread) == (REFUND, [])
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["23:58", "23:59", "0:00", "0:01"],
+        ["12/31/24 11:59 PM", "1/1/25 12:00 AM", "1/1/25 12:59 AM", "1/1/25 1:00 AM"],
+        ["1/2/2025 23:59", "1/2/2025 23:59", "2/2/2025 0:00", "2/2/2025 0:01"],
+    ],
+)
+def test_a_conversation_may_pass_midnight(tmp_path, times):
+    assert outline(read_one(tmp_path, sheet(*timed_sheet(times)), "log.csv")) == REFUND
+
+
+def test_times_that_cannot_be_read_are_named_where_the_order_is_in_doubt(tmp_path):
+    header, *rows = timed_sheet(["long ago", "then", "later", "now"])
+    assert read_one(tmp_path, sheet(header, *rows), "log.csv").unread == []
+    assert "the times of the rows" in str(read_one(tmp_path, sheet(header, *rows[::-1])).unread)
+
+
+def test_rows_of_json_are_parted_by_the_same_ids_as_rows_of_csv(tmp_path):
+    def log(key):
+        return lines(*(message | {key: id} for id in "ab" for message in (CHAT[1], CHAT[4])))
+
+    assert [trajectory.id for trajectory in read(tmp_path, log("ticket_id"))] == ["a", "b"]
+    assert "'visit_id'" in read_one(tmp_path, log("visit_id")).unread[0]
+    assert read_one(tmp_path, log("turn_id")).unread == []
+
+
+def test_an_id_that_a_spreadsheet_rounded_is_refused(tmp_path):
+    content = sheet(["conversation_id", "role", "content"], ["1.23457E+15", "user", ASK])
+    assert "'1.23457E+15' was rounded" in refusal(tmp_path, content)
+
+
+def test_a_column_is_read_or_named(tmp_path):
+    results = sheet(["role", "content", "tool", "tool_response"], ["tool", "", "a", RESULT_TEXT])
+    assert read_one(tmp_path, results).tool_calls[0].result == json.loads(RESULT_TEXT)
+    wide = sheet(["role", "content", "response"], ["user", ASK, ANSWER])
+    assert "text under 'response'" in read_one(tmp_path, wide).unread[0]

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-EntryRole = Literal["user", "assistant", "tool", "system", "unread"]
+EntryRole = Literal["user", "assistant", "tool", "system", "definitions", "unread"]
 
 
 class Request(Struct):
@@ -18,7 +18,8 @@ class Request(Struct):
 class Entry(Struct):
     """Words with any calls, one tool result, or a note on content that was not understood.
 
-    A result has the role `tool` and fills `result`, `call_id`, `name` and `failed`.
+    A result has the role `tool` and fills `result`, `call_id`, `name` and `failed`, and
+    `arguments` if it repeats those of its call. `definitions` lists tools in `result`.
     """
 
     role: EntryRole
@@ -29,7 +30,12 @@ class Entry(Struct):
     call_id: str | None = None
     name: str | None = None
     failed: bool = False
+    arguments: Any = None
 
 
-def unread(note: str) -> Entry:
-    return Entry("unread", note)
+# What a piece of a message holds: words, a call, a result or a note.
+Part = str | Request | Entry
+
+
+def unread(what: str, remedy: str) -> Entry:
+    return Entry("unread", f"{what} ({remedy})")

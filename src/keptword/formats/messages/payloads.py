@@ -8,7 +8,7 @@ from keptword.formats.decoding import parse_embedded
 from keptword.formats.fields import read_instructions
 from keptword.formats.messages.dialects import is_message, read_messages
 from keptword.formats.messages.entry import Entry, EntryRole, unread
-from keptword.formats.values import Json, as_dict, as_list, dig, first_of, objects
+from keptword.formats.values import Json, as_dict, as_list, dig, first_of, objects, quoted
 
 _WRAPPER_KEYS = ("body", "inputBodyJson", "outputBodyJson", "kwargs")
 _HISTORY_KEYS = ("messages", "contents", "input", "prompt")
@@ -78,7 +78,10 @@ def _replies(value: Any) -> list[Entry]:
         return read_messages([value])
     if any(value.get(key) for key in ("content", "parts", "text", "tool_calls")):
         return read_messages([value | {"role": "assistant"}])
-    return [] if not value or value.get("error") else [unread("a response of an unknown shape")]
+    if not value or value.get("error"):
+        return []
+    what = f"a response of an unknown shape, with the field {quoted(next(iter(value)))}"
+    return [unread(what, "log it as the provider sent it")]
 
 
 def _entries(value: Any, role: EntryRole) -> list[Entry]:

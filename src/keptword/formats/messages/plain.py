@@ -10,6 +10,7 @@ _SPOKEN_KEYS = frozenset(
     """role content tool_calls name annotations reasoning reasoning_content turn_idx timestamp cost
     usage raw_data""".split()
 )
+_CALL_KEYS = frozenset(("id", "type", "function", "index"))
 _RESULT_KEYS = frozenset(("role", "content", "tool_call_id", "name"))
 
 
@@ -45,6 +46,8 @@ def _read_requests(calls: list[Json]) -> tuple[Request, ...] | None:
             function, call_id = call["function"], call["id"]
             name, arguments = function["name"], function["arguments"]
         except (KeyError, TypeError):
+            return None
+        if len(function) > 2 or not call.keys() <= _CALL_KEYS:
             return None
         if not (type(name) is type(call_id) is type(arguments) is str and name and call_id):
             return None

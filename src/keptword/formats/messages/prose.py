@@ -1,15 +1,14 @@
-"""What models write into their text: reasoning, tool calls, and ReAct steps."""
+"""What models write into their text: tool calls, their results, and ReAct steps."""
 
 import re
 from collections.abc import Iterator
 
 from keptword.core.scanning import deferred
 from keptword.formats.decoding import parse_embedded
+from keptword.formats.messages.calls import read_request, read_result
 from keptword.formats.messages.entry import Entry, Request
-from keptword.formats.messages.parts import read_request, read_result
 from keptword.formats.values import as_dict, as_list, as_text, first_of
 
-_REASONING_TAG = deferred(r"<(/?)(?:think|thinking|reasoning|scratchpad|scratch_pad)>", re.I)
 _CALL_TAG = deferred(r"<(/?)(?:tool_call|tool_calls|function_call|functioncall)>")
 _RESULT_TAG = deferred(r"<(/?)(?:tool_response|tool_result|function_response)>")
 _XML_FUNCTION = deferred(r"<(?:function=|invoke name=\")([\w.-]{1,100})\"?>")
@@ -20,19 +19,6 @@ _BARE_CALL = deferred(r"([A-Za-z_][\w.-]{0,100})(?:[\[(](.*)[\])])?", re.S)
 _NAMED_CALL = deferred(r'"name"\s*:\s*"([^"\\]{1,100})"')
 _CALL_OPENINGS = ("{", "[", "```", "Thought", "Final Answer")
 _ANSWERS = ("respond", "final answer", "final_answer", "finish")
-
-
-def without_reasoning(text: str) -> str:
-    """An unclosed tag hides the rest; a closing tag alone hides all that came before it."""
-    kept: list[str] = []
-    position, inside = 0, False
-    for tag in _REASONING_TAG.finditer(text):
-        if not inside and not (tag[1] and position == 0):
-            kept.append(text[position : tag.start()])
-        position, inside = tag.end(), not tag[1]
-    if position == 0:
-        return text
-    return "".join(kept if inside else [*kept, text[position:]]).strip()
 
 
 def may_hold_calls(text: str) -> bool:

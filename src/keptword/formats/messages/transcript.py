@@ -5,16 +5,13 @@ from itertools import zip_longest
 
 from keptword.core.trajectory import Actor
 from keptword.formats.builder import TrajectoryBuilder
+from keptword.formats.fields import read_tools
 from keptword.formats.messages.entry import Entry, Request
-from keptword.formats.messages.prose import (
-    may_hold_calls,
-    without_reasoning,
-    written_calls,
-    written_results,
-)
+from keptword.formats.messages.prose import may_hold_calls, written_calls, written_results
+from keptword.formats.messages.reasoning import without_reasoning
 
 # Simulated customers and agents end a conversation with a marker such as ###STOP###.
-_STOP_MARKER = re.compile(r"###(STOP|TRANSFER|OUT-OF-SCOPE)###")
+STOP_MARKER = re.compile(r"###(STOP|TRANSFER|OUT-OF-SCOPE)###")
 
 
 def add_entries(builder: TrajectoryBuilder, entries: list[Entry]) -> str | None:
@@ -39,10 +36,10 @@ class _Transcript:
             self._add_assistant(entry, following)
         elif role == "tool" and not self._awaits_written_results:
             self._awaits_results = False
-            self._builder.result(entry.result, entry.call_id, entry.name, entry.failed)
+            self._add_result(entry)
         elif self._awaits_results and (results := written_results(entry)):
             for result in results:
-                self._builder.result(result.result, result.call_id, result.name, result.failed)
+                self._add_result(result)
         elif role == "user":
             self._awaits_results = self._awaits_written_results = False
             self._builder.user(self._spoken(entry.text, "user"), entry.visible)
@@ -50,8 +47,13 @@ class _Transcript:
                 self._add_calls(entry.calls, "user")
         elif role == "system":
             self._builder.system(entry.text)
+        elif role == "definitions":
+            self._builder.offer(read_tools(entry.result))
         else:
             self._builder.not_understood(entry.text)
+
+    def _add_result(self, entry: Entry) -> None:
+        self._builder.result(entry.result, entry.call_id, entry.name, entry.failed, entry.arguments)
 
     def _add_assistant(self, entry: Entry, following: Entry | None) -> None:
         text = entry.text and self._spoken(entry.text, "agent")
@@ -89,7 +91,7 @@ class _Transcript:
     def _spoken(self, text: str, speaker: Actor) -> str:
         if "<" in text:
             text = without_reasoning(text)
-        if "#" in text and (marker := _STOP_MARKER.search(text)):
+        if "#" in text and (marker := STOP_MARKER.search(text)):
             self.ended_by = "transfer" if marker[1] == "TRANSFER" else speaker
-            return _STOP_MARKER.sub("", text).strip()
+            return STOP_MARKER.sub("", text).strip()
         return text

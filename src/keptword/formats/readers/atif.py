@@ -47,7 +47,9 @@ def _entries(trajectory: Json) -> Iterator[Entry]:
             for reference in objects(result.get("subagent_trajectory_ref")):
                 yield from _delegated(embedded.pop(_name(reference), None))
             role = "tool" if step.get("tool_calls") else "system"
-            answer = {"content": result.get("content"), "call_id": result.get("source_call_id")}
+            answer = result | {"call_id": result.get("source_call_id")}
+            if answer.pop("subagent_trajectory_ref", None):
+                answer.setdefault("content", None)
             yield from read_messages([answer | {"role": role}])
 
 
@@ -57,7 +59,7 @@ def _name(trajectory: Json) -> str | None:
 
 def _delegated(trajectory: Json | None) -> Iterator[Entry]:
     if trajectory is None:
-        yield unread("a sub-agent whose trajectory is in another file")
+        yield unread("a sub-agent whose trajectory is in another file", "embed it")
         return
     for entry in _entries(trajectory):
         entry.visible = False

@@ -32,7 +32,12 @@ FORMAT = Format(
         "gemini",
         "langchain",
         "openai-responses",
+        "openai-agents",
+        "openai-realtime",
+        "pydantic-ai",
         "react-text",
         "sharegpt",
+        "vercel-ai",
     ),
+    accounted=("messages",),
 )

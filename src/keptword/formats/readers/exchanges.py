@@ -84,7 +84,7 @@ def _links(record: Json) -> tuple[str | None, str | None, str | None]:
     )
 
 
-class _Linker:
+class Linker:
     """Groups requests by conversation id, else by response id, else by the history they repeat."""
 
     def __init__(self) -> None:
@@ -168,5 +168,5 @@ FORMAT = Format(
     lambda record: _pair(record) is not None,
     _convert,
     dialects=("anthropic", "bedrock", "gemini", "openai-chat", "openai-responses"),
-    joining=Joining(_Linker),
+    joining=Joining(Linker),
 )

@@ -7,9 +7,9 @@ from typing import Any
 from keptword.core.trajectory import Trajectory
 from keptword.formats.assembly import assemble
 from keptword.formats.format import Format
+from keptword.formats.messages.calls import read_result
 from keptword.formats.messages.dialects import read_messages
-from keptword.formats.messages.entry import Entry, Request
-from keptword.formats.messages.parts import read_result
+from keptword.formats.messages.entry import Entry, Request, unread
 from keptword.formats.usage import known_total, total_usage
 from keptword.formats.values import (
     Json,
@@ -31,6 +31,8 @@ def _convert(sample: Json) -> Trajectory:
     attachments = as_dict(sample.get("attachments"))
     events = objects(sample.get("events"))
     entries = read_messages(as_list(_resolved(sample.get("messages"), attachments)))
+    if any(entry.text.startswith(_ATTACHMENT) for entry in entries):
+        entries.append(unread("an attachment that is not in the log", "save the log whole"))
     tool_events = _resolved(list(_tool_events(events)), attachments)
     case, epoch = as_name(sample.get("id")), as_integer(sample.get("epoch")) or 1
     scores = _scores(sample)
@@ -100,5 +102,17 @@ def _with_delegated_calls(entries: list[Entry], tool_events: list[Json]) -> list
 
 
 FORMAT = Format(
-    "inspect", lambda record: record.keys() >= {"epoch", "messages", "target"}, _convert
+    "inspect",
+    lambda record: record.keys() >= {"epoch", "messages", "target"},
+    _convert,
+    accounted=(
+        "messages",
+        "events",
+        "attachments",
+        "input",
+        "output",
+        "store",
+        "choices",
+        "timelines",
+    ),
 )

@@ -92,4 +92,6 @@ def _arguments(value: object) -> object:
     return call["kwargs"] if call.keys() == {"args", "kwargs"} and not call["args"] else value
 
 
-FORMAT = Format("langfuse", _recognises, _convert, joining=Joining(lambda: _fragments))
+FORMAT = Format(
+    "langfuse", _recognises, _convert, joining=Joining(lambda: _fragments), is_trace=True
+)

@@ -37,6 +37,7 @@ from keptword.formats.values import (
 
 _FAMILY = TRAJECTORY_SCHEMA.partition("/")[0]
 _VERSIONS = (FILLED_IN_SCHEMA, TRAJECTORY_SCHEMA)
+_CALLS_IN_TWO_PLACES = "calls both within the messages and beside them (keep them in one place)"
 
 
 def _recognises(record: Json) -> bool:
@@ -67,7 +68,7 @@ def _as_printed(record: Json) -> Trajectory | None:
     calls, messages = as_list(record.get("tool_calls")), as_list(record.get("messages"))
     if not all({"status", "effect"} <= as_dict(call).keys() for call in calls):
         return None
-    if not all("visible" in as_dict(message) for message in messages):
+    if not all(as_dict(message).keys() == set(Message.__struct_fields__) for message in messages):
         return None
     try:
         trajectory = msgspec.convert(record, Trajectory)
@@ -106,12 +107,16 @@ def _as_written_by_others(record: Json) -> Trajectory:
 
 def _add_message(trajectory: Trajectory, message: Json, position: int) -> None:
     role = role_of(message.get("role"))
-    if role is None or role == "unread":
+    if role is None:
         raise InputError(f"message {position} has the unknown role {quoted(message.get('role'))}")
     content = within_depth(message.get("content"))
-    if role != "tool" and isinstance(content, list):
-        entries = read_messages([{"role": role, "content": content}])
+    if role != "tool":
+        # The calls are beside the messages, so any that are within one would be lost.
+        entries = read_messages([message])
         content = "\n".join(entry.text for entry in entries if entry.role == role)
+        notes = [entry.text for entry in entries if entry.role == "unread"]
+        notes += [_CALLS_IN_TWO_PLACES] * any(entry.calls for entry in entries)
+        trajectory.unread += [note for note in notes if note not in trajectory.unread]
     if role == "system" and not trajectory.messages and not trajectory.instructions:
         trajectory.instructions = as_text(content)
         return
@@ -159,4 +164,4 @@ def _find_result_turns(trajectory: Trajectory) -> None:
             queue.popleft().result_turn = message.turn
 
 
-FORMAT = Format("keptword", _recognises, _convert)
+FORMAT = Format("keptword", _recognises, _convert, accounted=("messages", "tool_calls"))

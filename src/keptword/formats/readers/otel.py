@@ -10,7 +10,7 @@ from keptword.formats.traces.spans import flat_spans, holds_spans
 from keptword.formats.values import Json
 
 
-def _fragments(record: Json) -> Iterator[Fragment]:
+def fragments(record: Json) -> Iterator[Fragment]:
     for span in flat_spans(record):
         attributes = span.get("attributes", {})
         has_events = any(event["name"].startswith("gen_ai.") for event in span["events"])
@@ -40,5 +40,6 @@ FORMAT = Format(
     holds_spans,
     _convert,
     dialects=("openinference",),
-    joining=Joining(lambda: _fragments),
+    joining=Joining(lambda: fragments),
+    is_trace=True,
 )

@@ -39,4 +39,10 @@ def _reward_notes(details: Json) -> list[str]:
     return notes
 
 
-FORMAT = Format("tau1", lambda record: "traj" in record, _convert, dialects=("react-text",))
+FORMAT = Format(
+    "tau1",
+    lambda record: "traj" in record,
+    _convert,
+    dialects=("react-text",),
+    accounted=("traj", "info"),
+)

@@ -157,4 +157,5 @@ FORMAT = Format(
     _recognises,
     _convert,
     envelope=Envelope("simulations", ("info", "tasks"), _annotator),
+    accounted=("messages", "actions", "ticket"),
 )

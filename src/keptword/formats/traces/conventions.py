@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from keptword.formats.decoding import parse_embedded
+from keptword.formats.messages.calls import read_result
 from keptword.formats.messages.entry import Entry, Request
-from keptword.formats.messages.parts import is_part, read_result
+from keptword.formats.messages.parts import is_part
 from keptword.formats.messages.payloads import Prompt, read_prompt, read_reply
 from keptword.formats.traces.step import Step, StepKind
 from keptword.formats.values import (
@@ -21,19 +22,30 @@ from keptword.formats.values import (
 
 _KIND_KEYS = (
     *("openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind"),
-    *("langfuse.observation.type", "llm.request.type"),
+    *("langfuse.observation.type", "llm.request.type", "mlflow.spanType"),
 )
 _KINDS: dict[str, StepKind] = {
     **dict.fromkeys(
-        "llm chat text_completion completion generate_content generation".split(), "model"
+        "llm chat chat_model text_completion completion generate_content generation".split(),
+        "model",
     ),
     **dict.fromkeys(("tool", "execute_tool"), "tool"),
     **dict.fromkeys(("agent", "invoke_agent"), "agent"),
 }
 _TOOL_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
-_CALL_ID = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")
-_INPUT = ("input.value", "traceloop.entity.input", "langfuse.observation.input")
-_OUTPUT = ("output.value", "traceloop.entity.output", "langfuse.observation.output")
+_CALL_ID = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id", "tool_call_id")
+_INPUT = (
+    "input.value",
+    "traceloop.entity.input",
+    "langfuse.observation.input",
+    "mlflow.spanInputs",
+)
+_OUTPUT = (
+    "output.value",
+    "traceloop.entity.output",
+    "langfuse.observation.output",
+    "mlflow.spanOutputs",
+)
 _ARGUMENTS = (
     *("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args"),
     *("tool_arguments", "ai.toolCall.args", *_INPUT),
@@ -69,7 +81,12 @@ _METADATA = {
     "user_id": ("user.id", "enduser.id", "langfuse.user.id"),
     "release": ("service.version", "langfuse.release"),
     "tags": ("tag.tags", "langfuse.trace.tags"),
-    "model": ("gen_ai.response.model", "gen_ai.request.model", "llm.model_name"),
+    "model": (
+        "gen_ai.response.model",
+        "gen_ai.request.model",
+        "llm.model_name",
+        "mlflow.llm.model",
+    ),
 }
 _MESSAGE_EVENTS = {
     f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")
@@ -111,9 +128,11 @@ def read_span(span: Json) -> Step:
         parent=span.get("parent"),
         start=span.get("start", 0.0),
         end=span.get("end", 0.0),
-        usage={name: first_of(attributes, *keys) for name, keys in _USAGE.items()},
+        usage=attributes.get("mlflow.chat.tokenUsage")
+        or {name: first_of(attributes, *keys) for name, keys in _USAGE.items()},
         cost=as_number(first_of(attributes, "gen_ai.usage.cost", "llm.cost.total")),
         metadata={name: first_of(attributes, *keys) for name, keys in _METADATA.items()},
+        labels=_labels(attributes),
     )
     if step.kind == "other" and any(event["name"] in _MESSAGE_EVENTS for event in events):
         step.kind = "model"
@@ -122,6 +141,13 @@ def read_span(span: Json) -> Step:
     else:
         step.prompt, step.reply = _prompt(attributes, events), _reply(attributes, events)
     return step
+
+
+def _labels(attributes: Json) -> Json:
+    """OpenInference keeps them as one JSON text, which some stores spell out."""
+    spelled = (item for item in attributes.items() if item[0].startswith("metadata."))
+    labels = {key.removeprefix("metadata."): value for key, value in spelled}
+    return as_dict(attributes.get("metadata")) | labels
 
 
 def _read_tool(step: Step, span: Json, attributes: Json) -> None:

@@ -8,7 +8,8 @@ import msgspec
 
 from keptword.formats.builder import parse_arguments
 from keptword.formats.messages.entry import Entry, Request
-from keptword.formats.messages.prose import without_reasoning, written_calls, written_results
+from keptword.formats.messages.prose import written_calls, written_results
+from keptword.formats.messages.reasoning import without_reasoning
 
 # The identity of a text or a call: who or what, and its content.
 Key = tuple[str, str]
@@ -177,7 +178,7 @@ class History:
                 text = entry.text if first_call and fresh[0] else ""
                 entry = Entry(entry.role, text, tuple(calls), entry.visible)
                 keys = keys_of(entry)
-            yield entry, keys, any(fresh) or entry.role == "unread"
+            yield entry, keys, any(fresh) or entry.role in ("unread", "definitions")
 
     def _is_known_by_id_alone(self, call: Request) -> bool:
         """A tool span may have shown the call without its arguments."""

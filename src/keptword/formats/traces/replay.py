@@ -10,20 +10,26 @@ from keptword.formats.fields import read_tools
 from keptword.formats.limits import within_depth
 from keptword.formats.messages.entry import Entry, unread
 from keptword.formats.traces.history import Call, History, Timeline
+from keptword.formats.traces.labels import label_fields
 from keptword.formats.traces.step import Step, iso_time
 from keptword.formats.traces.tree import Tree
 from keptword.formats.traces.voices import customer_facing, is_prose
 from keptword.formats.usage import known_total, total_usage
 from keptword.formats.values import Json, as_number, overlaid, without_nulls
 
-_NOT_CAPTURED = "the trace does not capture what was said"
+_NOT_CAPTURED = "the trace does not capture what was said", "have the tracer record content"
 
 
 def replay_traces(spans: list[Step], conversation: str | None) -> Trajectory:
     """A conversation without an id of its own goes by that of its trace."""
     first = min(spans, key=lambda span: span.start)
     metadata = without_nulls({"trace_id": first.trace, "timestamp": iso_time(first.start)})
-    return replay(spans, {"id": conversation or first.trace, "metadata": metadata})
+    latest_first = sorted(spans, key=lambda span: -span.start)
+    fields = label_fields(
+        {key: value for span in latest_first for key, value in span.labels.items()}
+    )
+    fields["metadata"] |= metadata
+    return replay(spans, fields | {"id": conversation or first.trace})
 
 
 def replay(spans: list[Step], record: Json) -> Trajectory:
@@ -39,7 +45,9 @@ def replay(spans: list[Step], record: Json) -> Trajectory:
     models = [step for step in steps if step.kind == "model"]
     entries = conversation.entries
     if any(not step.has_content for step in models) or not any(entry.text for entry in entries):
-        entries.append(unread(_NOT_CAPTURED))
+        entries.append(unread(*_NOT_CAPTURED))
+    elif models and not models[-1].reply and _is_cut_off(entries):
+        entries.append(unread("no reply to the last model call", "have the tracer record it"))
     derived = {
         "instructions": "\n\n".join(conversation.instructions),
         "tools": _tool_definitions(steps),
@@ -101,7 +109,7 @@ class _Conversation:
 
     def _add_tool(self, step: Step, has_ended: bool, history: History) -> None:
         if step.call is None:
-            self.entries.append(unread("a tool span without a name"))
+            self.entries.append(unread("a tool span without a name", "set `gen_ai.tool.name`"))
         elif not has_ended:
             call = self._timeline.claim(step.call) or history.add_executed_call(step.call)
             self._running[step] = call
@@ -132,6 +140,7 @@ def _tool_definitions(steps: list[Step]) -> list[Any]:
             "name": tool.name,
             "description": tool.description,
             "parameters": tool.parameters,
+            "read_only": tool.read_only,
         }
         for step in sorted(steps, key=lambda step: step.kind == "model")
         for tool in read_tools(step.prompt.tools)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from keptword.core.errors import InputError
+from keptword.formats.decoding import decode_json
 from keptword.formats.traces.step import seconds_of
 from keptword.formats.values import Json, as_dict, as_list, as_name, as_text, first_of, objects
 
@@ -66,6 +68,8 @@ def _identity(span: Json) -> Json:
 def _flat_span(span: Json, shared: Json) -> Json:
     columns = {k.removeprefix("attributes."): v for k, v in span.items() if "attributes." in k}
     attributes = shared | _attributes(first_of(span, "attributes", "tags") or columns)
+    if "mlflow.spanType" in attributes:
+        attributes = {key: _decoded(value) for key, value in attributes.items()}
     if kind := span.get("span_kind"):
         attributes.setdefault("openinference.span.kind", kind)
     references = [first_of(link, *_SPAN_KEYS) for link in objects(span.get("references"))]
@@ -81,6 +85,14 @@ def _flat_span(span: Json, shared: Json) -> Json:
         "events": events,
         "error": _error(span, attributes, events),
     }
+
+
+def _decoded(value: Any) -> Any:
+    """MLflow encodes each attribute as JSON, even one that is text."""
+    with suppress(InputError):
+        if isinstance(value, str) and value.startswith(('"', "null")):
+            return decode_json(value.encode())
+    return value
 
 
 def _event(event: Json) -> Json:
@@ -139,7 +151,9 @@ def _flattened(key: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _any_value(value: Any) -> Any:
-    """OTLP wraps each value in an object that names its type."""
+    """OTLP wraps each value in an object that names its type. Phoenix adds the others as null."""
+    if isinstance(value, dict) and "string_value" in value:
+        value = {kind: content for kind, content in value.items() if content is not None}
     if not isinstance(value, dict) or len(value) != 1:
         return None if value == {} else value
     ((kind, content),) = value.items()

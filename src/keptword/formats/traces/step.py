@@ -17,6 +17,7 @@ class Step(Struct, kw_only=True, eq=False):
 
     A model step has a `prompt` and a `reply`; on the root of a trace they are what the customer
     sent and received. A tool step has a `call`, and a `result` if that was captured.
+    `labels` are the application's own notes on the span.
     """
 
     kind: StepKind = "other"
@@ -32,6 +33,7 @@ class Step(Struct, kw_only=True, eq=False):
     usage: Any = None
     cost: float | None = None
     metadata: Json = {}
+    labels: Json = {}
 
     @property
     def has_content(self) -> bool:
