@@ -62,3 +62,13 @@ def test_an_alarm_that_rests_on_unknowns_withholds_shipping_without_blocking():
     assert decision.lower > 0
     assert decision.verdict == "inconclusive"
     assert decision.reasons[0].startswith("Slice es may have regressed")
+
+
+def test_slices_that_differ_only_in_spelling_draw_a_warning():
+    def warnings(other):
+        cases = passing(3, slices=("vip",)) + passing(3, "d", slices=(other,))
+        reasons = decision_on(cases, cases, slices={"vip": {"floor": 0.9}}).reasons
+        return [reason for reason in reasons if reason.startswith("Warning")]
+
+    assert "the slices VIP and vip are counted apart" in warnings("VIP")[0]
+    assert warnings("new") == []

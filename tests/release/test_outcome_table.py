@@ -66,3 +66,26 @@ def test_amounts(tmp_path, cell, amount):
 def test_a_total_row_is_no_case(tmp_path):
     rows = read(tmp_path, "case_id,passed\nsum,yes\nb,yes\nTotal,2\n")
     assert [row.case_id for row in rows] == ["sum", "b"]
+
+
+def latencies(tmp_path, *rows):
+    delimiter = ";" if ";" in rows[0] else ","
+    header = delimiter.join(["case_id", "passed", "cost_usd", "latency_ms"])
+    items = read(tmp_path, "\n".join([header, *(f"a{delimiter}1{delimiter}{row}" for row in rows)]))
+    return [item.latency_ms if isinstance(item, Outcome) else str(item) for item in items]
+
+
+def test_the_other_amounts_tell_what_a_point_marks(tmp_path):
+    assert latencies(tmp_path, ";9.800", "0,25;950", ";1.200.000") == [9800, 950, 1_200_000]
+    assert latencies(tmp_path, ";9.800", ";12.5") == [9.8, 12.5]
+    assert latencies(tmp_path, "0.25,9.800") == [9.8]
+    assert latencies(tmp_path, ",9.800", ",812.345") == [9.8, 812.345]
+
+
+@pytest.mark.parametrize("rows", [[";9.800", ";950"], [",9.800"], ["0,25;9.800", ";12.5"]])
+def test_a_point_that_nothing_explains_is_named(tmp_path, rows):
+    assert "line 2: latency_ms: the point in '9.800' may mark" in latencies(tmp_path, *rows)[0]
+
+
+def test_a_case_id_that_a_spreadsheet_rounded_is_refused(tmp_path):
+    assert "was rounded" in str(read(tmp_path, "case_id,passed\n1.23457E+15,1")[0])

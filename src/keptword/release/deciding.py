@@ -81,6 +81,7 @@ def decide(
     findings.sort(key=lambda finding: _WORST_FIRST.index(finding[0]))
     verdict = findings[0][0]
     warnings = [] if verdict == "block" else list(_regressions(dimensions))
+    warnings += _look_alikes([*gate.slices, *(change.name for change in slices)])
     undecided = overall == verdict == "inconclusive"
     return Decision(
         verdict=verdict,
@@ -149,6 +150,19 @@ def _limit_findings(limits: Sequence[Measured]) -> Iterator[_Finding]:
             yield "block", f'The candidate breaks the limit "{limit.name}": {detail}.'
         elif limit.status == "unmeasured":
             yield "inconclusive", f'The limit "{limit.name}" is not established: {detail}. {remedy}'
+
+
+def _look_alikes(slice_names: Sequence[str]) -> list[str]:
+    """A case in `VIP` escapes every rule about `vip`."""
+    spellings = defaultdict(set)
+    for name in slice_names:
+        spellings["".join(name.casefold().replace("_", " ").replace("-", " ").split())].add(name)
+    return [
+        f"Warning: the slices {' and '.join(sorted(names))} are counted apart, and a rule about "
+        "one does not cover the other. If they are one slice, spell them alike."
+        for names in spellings.values()
+        if len(names) > 1
+    ]
 
 
 def _slice_findings(slices: Sequence[SliceChange]) -> Iterator[_Finding]:
