@@ -71,4 +71,5 @@ def test_slices_that_differ_only_in_spelling_draw_a_warning():
         return [reason for reason in reasons if reason.startswith("Warning")]
 
     assert "the slices VIP and vip are counted apart" in warnings("VIP")[0]
+    assert len(warnings("ｖｉｐ.")) == 1
     assert warnings("new") == []

@@ -1,5 +1,6 @@
 """From two arms' outcomes to ship, block or inconclusive."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
@@ -156,7 +157,10 @@ def _look_alikes(slice_names: Sequence[str]) -> list[str]:
     """A case in `VIP` escapes every rule about `vip`."""
     spellings = defaultdict(set)
     for name in slice_names:
-        spellings["".join(name.casefold().replace("_", " ").replace("-", " ").split())].add(name)
+        letters = unicodedata.normalize("NFKC", name).casefold()
+        spellings["".join(letter for letter in letters if letter not in " _-").rstrip(".")].add(
+            name
+        )
     return [
         f"Warning: the slices {' and '.join(sorted(names))} are counted apart, and a rule about "
         "one does not cover the other. If they are one slice, spell them alike."

@@ -94,3 +94,7 @@ def test_an_mcp_servers_annotations_reach_the_tools():
         assert [(t.name, t.read_only) for t in trajectory_from_messages(log).tools] == [
             ("peek", True)
         ]
+
+
+def test_a_role_may_be_typed_in_full_width_letters():
+    assert outline(trajectory_from_messages([said("Ａｇｅｎｔ", "Hi")])) == [("assistant", "Hi")]

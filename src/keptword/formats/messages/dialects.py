@@ -1,5 +1,6 @@
 """Reads one message, whichever provider or framework wrote it."""
 
+import unicodedata
 from itertools import zip_longest
 from typing import Any
 
@@ -79,6 +80,7 @@ def role_of(name: Any) -> Role | None:
 
 def _plain_role(name: str) -> str:
     """`AIMessageChunk`, `MessageRole.TOOL_RESPONSE` and ` User ` each lose their dressing."""
+    name = unicodedata.normalize("NFKC", name)
     word = name.strip(" \t\r\n.:").lower().rpartition(".")[2].replace("-", "_").replace(" ", "_")
     return word.removesuffix("chunk").removesuffix("message")
 
