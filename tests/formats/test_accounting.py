@@ -12,6 +12,7 @@ from support.logs import ANSWER, ARGUMENTS, ASK, CHAT, RESULT, answering, callin
 LOGS = {name: [sample] for name, (_, sample) in SAMPLES.items()}
 LOGS |= {name: records for name, (_, records) in PLATFORMS.items()}
 CALL = {"name": "refund_order", "arguments": {"order_id": "B-2"}}
+WRONG = [None, 7, "x", [], [[None, 1]], {"a": [1]}]
 
 
 def fields_of(value, path=(), parent=None):
@@ -206,3 +207,15 @@ def test_real_agents_logs_stay_fully_read(data_dir):
     notes = [t.unread for t in read_trajectories([data_dir / "cases/field/open"]) if t.unread]
     # In two of them the agent does nothing at all.
     assert [note.partition(" (")[0] for (note,) in notes] == ["no word from the agent"] * 2
+
+
+@pytest.mark.parametrize("name", [name for name in PLATFORMS if "smith" not in name])
+def test_no_value_of_the_wrong_type_breaks_a_reader(tmp_path, name):
+    paths = sorted({path for path, _, _ in fields_of(LOGS[name])})
+    for number, path in enumerate(paths):
+        for value in WRONG[number % 3 :: 3]:
+            records = json.loads(json.dumps(LOGS[name]))
+            for found, holder, _ in list(fields_of(records)):
+                if found == path:
+                    holder[path[-1]] = value
+            assert "keptword itself" not in str(read(tmp_path, lines(*records))), (path, value)

@@ -7,7 +7,8 @@ from keptword.formats.reading import trajectory_from_messages
 from support.logs import ARGUMENTS, ASK, CHAT, REFUND, RESULT, outline, said
 
 FIELDS = "content tool_calls tool_call_id name refusal visible error status function_call".split()
-VALUES = [None, "", "x", "error", False, 3, [], [{}], CHAT[2]["tool_calls"]]
+FLAT_CALL = {"id": "c1", "name": "refund_order", "arguments": ARGUMENTS, "requestor": "assistant"}
+VALUES = [None, "", "x", "error", False, 3, [], [{}], CHAT[2]["tool_calls"], [FLAT_CALL]]
 
 
 @settings(max_examples=300)

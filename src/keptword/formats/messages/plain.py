@@ -1,4 +1,4 @@
-"""A shortcut for OpenAI chat messages of the usual shape, which most logs consist of.
+"""A shortcut for OpenAI chat messages and τ²-bench calls of the usual shape, as in most logs.
 
 It gives what the general reader would, only faster.
 """
@@ -11,6 +11,7 @@ _SPOKEN_KEYS = frozenset(
     usage raw_data""".split()
 )
 _CALL_KEYS = frozenset(("id", "type", "function", "index"))
+_FLAT_CALL_KEYS = frozenset(("id", "name", "arguments", "requestor"))
 _RESULT_KEYS = frozenset(("role", "content", "tool_call_id", "name"))
 
 
@@ -42,6 +43,9 @@ def read_plain(message: Json) -> Entry | None:
 def _read_requests(calls: list[Json]) -> tuple[Request, ...] | None:
     requests = []
     for call in calls:
+        if type(call) is dict and call.keys() == _FLAT_CALL_KEYS and (flat := _read_flat(call)):
+            requests.append(flat)
+            continue
         try:
             function, call_id = call["function"], call["id"]
             name, arguments = function["name"], function["arguments"]
@@ -53,3 +57,9 @@ def _read_requests(calls: list[Json]) -> tuple[Request, ...] | None:
             return None
         requests.append(Request(name, arguments, call_id))
     return tuple(requests)
+
+
+def _read_flat(call: Json) -> Request | None:
+    name, call_id, arguments = call["name"], call["id"], call["arguments"]
+    is_usual = type(name) is type(call_id) is str and name and type(arguments) is dict
+    return Request(name, arguments, call_id or None) if is_usual else None
