@@ -23,6 +23,7 @@ from keptword.formats.values import (
     as_text,
     first_of,
     is_set,
+    overlaid,
 )
 
 CONVERSATION_KEYS = (
@@ -54,6 +55,14 @@ def optional_fields(record: Json) -> Json:
     if carried:
         fields["metadata"] = carried | fields.get("metadata", {})
     return fields
+
+
+def with_added_fields(fields: Json, record: Json) -> Json:
+    """`fields`, and what a user has added to a platform's record to label or to grade it."""
+    added = (
+        key for key in (*_READERS, "instructions") if key not in ("metadata", "usage", "error")
+    )
+    return overlaid(fields, {key: record.get(key) for key in added})
 
 
 def read_instructions(record: Json) -> str | None:

@@ -179,3 +179,25 @@ def test_a_spans_metadata_is_kept_and_what_many_can_share_is_a_slice(tmp_path):
     trajectory = read_one(tmp_path, spans)
     assert (trajectory.slices, trajectory.arm) == (["plan:gold", "region:eu"], "b")
     assert trajectory.metadata.keys() & notes.keys() == {"plan", "region", "ticket_id"}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "vapi.json",
+        "retell.json",
+        "elevenlabs.json",
+        "dialogflow-cx.json",
+        "rasa",
+        "langgraph.jsonl",
+    ],
+)
+def test_ground_truth_may_be_added_to_a_platforms_record(tmp_path, name):
+    trajectory = read_one(tmp_path, records(name)[0] | {"case_id": "k", "reward": 0})
+    assert (trajectory.case_id, trajectory.reward) == ("k", 0)
+
+
+def test_the_secret_variables_of_elevenlabs_are_left_behind(tmp_path):
+    given = {"dynamic_variables": {"plan": "gold", "secret__token": "t"}}
+    log = records("elevenlabs.json")[0] | {"conversation_initiation_client_data": given}
+    assert read_one(tmp_path, log).context == {"plan": "gold"}

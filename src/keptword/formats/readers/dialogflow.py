@@ -6,6 +6,7 @@ from typing import Any
 
 from keptword.core.trajectory import Trajectory
 from keptword.formats.assembly import assemble
+from keptword.formats.fields import with_added_fields
 from keptword.formats.format import Format
 from keptword.formats.messages.dialects import read_messages
 from keptword.formats.messages.entry import Entry, Request, unread
@@ -38,7 +39,10 @@ def _convert(conversation: Json) -> Trajectory:
         "id": as_text(conversation.get("name")).rpartition("/")[2],
         "timestamp": member(conversation, "startTime"),
     }
-    return assemble([entry for each in interactions for entry in _entries(each)], fields)
+    return assemble(
+        [entry for each in interactions for entry in _entries(each)],
+        with_added_fields(fields, conversation),
+    )
 
 
 def _entries(interaction: Json) -> Iterator[Entry]:

@@ -2,6 +2,7 @@
 
 from keptword.core.trajectory import Trajectory
 from keptword.formats.assembly import assemble
+from keptword.formats.fields import with_added_fields
 from keptword.formats.format import Format
 from keptword.formats.messages.dialects import read_messages
 from keptword.formats.traces.step import iso_time, seconds_of
@@ -25,15 +26,20 @@ def _recognises(record: Json) -> bool:
 def _convert(record: Json) -> Trajectory:
     conversation = _conversation(record)
     start = dig(conversation, "metadata", "start_time_unix_secs")
+    variables = as_dict(
+        dig(conversation, "conversation_initiation_client_data", "dynamic_variables")
+    )
     fields = {
         "id": conversation.get("conversation_id"),
         "timestamp": iso_time(seconds_of(start)),
         "user_id": conversation.get("user_id"),
         "release": conversation.get("version_id"),
-        "context": dig(conversation, "conversation_initiation_client_data", "dynamic_variables"),
+        "context": {
+            key: value for key, value in variables.items() if not key.startswith("secret__")
+        },
     }
     messages = [_message(as_dict(turn)) for turn in as_list(conversation.get("transcript"))]
-    return assemble(read_messages(messages), fields)
+    return assemble(read_messages(messages), with_added_fields(fields, record))
 
 
 def _message(turn: Json) -> Json:

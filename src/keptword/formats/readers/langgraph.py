@@ -5,6 +5,7 @@ from itertools import count
 
 from keptword.core.trajectory import Trajectory
 from keptword.formats.assembly import assemble, entries_under
+from keptword.formats.fields import with_added_fields
 from keptword.formats.format import Format, Fragment, Fragmenter, Joining
 from keptword.formats.traces.step import seconds_of
 from keptword.formats.usage import total_usage
@@ -39,7 +40,7 @@ def _convert(joined: Json) -> Trajectory:
         "timestamp": first_of(latest, "created_at", "ts"),
         "final_state": {key: value for key, value in state.items() if key != "messages"} or None,
     }
-    trajectory = assemble(entries_under(state, "messages"), fields)
+    trajectory = assemble(entries_under(state, "messages"), with_added_fields(fields, latest))
     trajectory.usage = total_usage(m.get("usage_metadata") for m in objects(state["messages"]))
     return trajectory
 

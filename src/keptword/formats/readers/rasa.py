@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from keptword.core.trajectory import Trajectory
 from keptword.formats.assembly import assemble
+from keptword.formats.fields import with_added_fields
 from keptword.formats.format import Format
 from keptword.formats.messages.dialects import read_messages
 from keptword.formats.messages.entry import Entry, Request, unread
@@ -33,7 +34,7 @@ def _convert(tracker: Json) -> Trajectory:
     events = objects(tracker.get("events"))
     start = seconds_of(events[0].get("timestamp")) if events else 0
     fields = {"id": tracker.get("sender_id"), "timestamp": iso_time(start)}
-    return assemble(list(_entries(events)), fields)
+    return assemble(list(_entries(events)), with_added_fields(fields, tracker))
 
 
 def _entries(events: list[Json]) -> Iterator[Entry]:

@@ -2,6 +2,7 @@
 
 from keptword.core.trajectory import Trajectory
 from keptword.formats.assembly import assemble, entries_under
+from keptword.formats.fields import with_added_fields
 from keptword.formats.format import Format
 from keptword.formats.traces.step import iso_time, seconds_of
 from keptword.formats.values import Json, as_dict, as_list, as_name, as_number, as_text, first_of
@@ -50,7 +51,8 @@ def _convert(record: Json) -> Trajectory:
         "calls_captured": key != "transcript_object",
     }
     return assemble(
-        entries_under({_WITH_CALLS[0]: messages} if key else {}, _WITH_CALLS[0]), fields
+        entries_under({_WITH_CALLS[0]: messages} if key else {}, _WITH_CALLS[0]),
+        with_added_fields(fields, record),
     )
 
 

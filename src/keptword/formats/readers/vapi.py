@@ -2,6 +2,7 @@
 
 from keptword.core.trajectory import Trajectory
 from keptword.formats.assembly import assemble, entries_under
+from keptword.formats.fields import with_added_fields
 from keptword.formats.format import Format
 from keptword.formats.values import Json, as_dict, as_name, dig, member
 
@@ -46,7 +47,7 @@ def _convert(record: Json) -> Trajectory:
         "tools": dig(report, "assistant", "model", "tools"),
     }
     entries = entries_under(artifact if artifact.get("messages") else report, "messages")
-    return assemble(entries, fields)
+    return assemble(entries, with_added_fields(fields, record))
 
 
 FORMAT = Format(
