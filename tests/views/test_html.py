@@ -261,6 +261,7 @@ def test_rules_dimensions_and_a_conversation_with_no_id_go_by_words(browser, tmp
             expect(page.locator(part)).to_contain_text("Rule: The caller is verified id-first")
         for part in ("#chart", ".findings"):
             expect(page.locator(part)).to_contain_text("Rules followed rule_compliance")
+        expect(page.locator("#detail h3")).to_have_attribute("title", f"{file}#3")
         assert "/home/ana" not in page.inner_text("body")
 
 

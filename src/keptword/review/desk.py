@@ -77,12 +77,14 @@ class Desk:
         """The conversation to label, if any is left, and the state of the queue around it."""
         position = self.queue.linked(request.link).position if request.link else request.position
         position = self._next(request) if position is None else position
-        resolutions = self.labels.resolved()
-        blind = request.lane == "blind"
+        progress = None
+        if request.lane != "blind":
+            resolutions = self.labels.resolved()
+            progress = queue_progress(self.queue, request.filters, resolutions, self.titles)
         return {
             "item": None if position is None else self._item(position, request),
             "sampled": len(self.labels.sample()),
-            "queue": None if blind else queue_progress(self.queue, request.filters, resolutions),
+            "queue": progress,
         }
 
     def save(self, submission: Submission) -> Label:
@@ -173,14 +175,14 @@ class Desk:
         report = None if blind else self.run.report(position)
         view = conversation_view(self._mask(self.run.trajectory(position)), report, self.titles)
         if blind:
-            view["title"] = self._alias(entry)
+            view["id"] = view["title"] = self._alias(entry)
         mine = None if blind else self.labels.record(position, request.reviewer).label
         others = [] if blind else [label for label in self.labels.at(position) if label != mine]
         # A second opinion is formed alone; the third reviewer hears both sides.
         alone = request.second_opinion and mine is None and len(others) == 1
         return {
             "position": position,
-            "trajectory_id": view["title"] if blind else entry.trajectory_id,
+            "trajectory_id": view["id"] if blind else entry.trajectory_id,
             "blind": blind,
             "view": view,
             "mine": mine,

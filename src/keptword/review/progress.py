@@ -11,6 +11,7 @@ from keptword.runs.labels import Resolution
 from keptword.stats.interval import Interval
 from keptword.stats.proportions import with_wilson_bounds
 from keptword.views.causes import CauseKey
+from keptword.views.naming import Titles
 
 
 class CauseProgress(Struct):
@@ -20,6 +21,7 @@ class CauseProgress(Struct):
     """
 
     key: CauseKey
+    title: str
     size: int
     read: int
     failed: int
@@ -36,7 +38,7 @@ class QueueProgress(Struct):
 
 
 def queue_progress(
-    queue: Queue, filters: Filters, resolutions: Mapping[int, Resolution]
+    queue: Queue, filters: Filters, resolutions: Mapping[int, Resolution], titles: Titles
 ) -> QueueProgress:
     failed: dict[CauseKey, dict[int, bool]] = defaultdict(dict)
     settled = disputed = 0
@@ -51,13 +53,17 @@ def queue_progress(
             if answers(resolution.verdicts, cause.dimension) and filters.admit(entry, cause):
                 failed[cause][position] = resolution.verdicts[cause.dimension] == "fail"
     selection = queue.select(filters)
-    causes = [_cause(key, members, failed[key]) for key, members in selection.by_cause.items()]
+    causes = [
+        _cause(key, members, failed[key], titles) for key, members in selection.by_cause.items()
+    ]
     return QueueProgress(len(selection.by_risk), settled, disputed, causes)
 
 
-def _cause(key: CauseKey, members: list[Entry], failed: dict[int, bool]) -> CauseProgress:
+def _cause(
+    key: CauseKey, members: list[Entry], failed: dict[int, bool], titles: Titles
+) -> CauseProgress:
     # Only an unbroken start of the random order is a sample: the risk queue picks the worst.
     sample = [failed[e.position] for e in takewhile(lambda e: e.position in failed, members)]
     share = with_wilson_bounds(sum(sample), len(sample))
     counts = len(members), len(failed), sum(failed.values()), len(sample), sum(sample)
-    return CauseProgress(key, *counts, share)
+    return CauseProgress(key, titles.get(key.check, key.check), *counts, share)

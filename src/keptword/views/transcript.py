@@ -25,6 +25,7 @@ def conversation_view(
     blind = report is None
     answered = {call.result_turn for call in masked.tool_calls}
     return {
+        "id": "" if blind else masked.id,
         "title": "" if blind else conversation_title(masked.id),
         "facts": _blind_facts(masked) if blind else _facts(masked),
         "background": _background(masked, blind),

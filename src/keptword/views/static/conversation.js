@@ -26,7 +26,7 @@ function showConversation(holder, view, check = null) {
 function renderConversation(view, timeline = new Timeline(view)) {
   const against = view.findings.filter((finding) => finding.status !== "pass");
   return el("article", { className: "conversation" },
-    el("header", {}, withHits(el("h3", {}, view.title)), view.recommendation && badge(view.recommendation)),
+    el("header", {}, withHits(el("h3", { title: visible(view.id) }, view.title)), view.recommendation && badge(view.recommendation)),
     view.facts.length > 0 &&
       el("p", { className: "facts" }, view.facts.map(([name, value]) => withHits(el("span", {}, `${name}: ${value}`)))),
     against.length > 0 && findingList(against, timeline),

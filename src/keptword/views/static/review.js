@@ -102,7 +102,7 @@ function drawLanes({ queue, sampled }) {
   };
   const causeButton = (cause) => {
     const [status, dimension, check] = cause.key;
-    return button({ lane: "cause", cause: cause.key }, named(titleFor(check), check),
+    return button({ lane: "cause", cause: cause.key }, named(cause.title, check),
       status === "unchecked" && `Under “${titleFor(dimension)}”`, ...causeProgress(cause));
   };
   const groups = (status) => {
