@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from keptword.core.report import DimensionResult, Report
 from keptword.core.trajectory import Trajectory
 from keptword.core.verdicts import MINIMUM_CONFIDENCE
-from keptword.formats.fine_tuning import agent_calls, chat_example
+from keptword.formats.fine_tuning import agent_calls, chat_example, named_arguments
 from keptword.policy.storage import restore_policy
 from keptword.runs.labels import LabelStore, Resolution
 from keptword.runs.layout import encode_line
@@ -75,4 +75,6 @@ def _defect(trajectory: Trajectory) -> str | None:
         return "the log holds only part of the conversation"
     if any(call.result is None and call.result_turn is None for call in agent_calls(trajectory)):
         return "a call has no result in the log"
+    if any(named_arguments(call, trajectory) is None for call in agent_calls(trajectory)):
+        return "a call's arguments are not JSON"
     return None
