@@ -1,3 +1,4 @@
+import re
 import unicodedata
 
 import pytest
@@ -42,3 +43,11 @@ def test_counted_agrees_in_number():
 def test_markdown_text_cannot_break_a_table_link_or_mention():
     shown = markdown_text("a|b\n<b>[x](https://example.com) @team")
     assert shown == r"a\|b \<b\>\[x\](https:&#8203;//example.com) @&#8203;team"
+
+
+@pytest.mark.parametrize(
+    "command", ["::error::x", "  ::add-mask::x", "::error file=a::x", "a ##[error]"]
+)
+def test_clean_disarms_the_commands_of_ci_systems(command):
+    assert not re.search(r"^\s*::|##\[", clean(command))
+    assert clean("std::vector::at, ::1, ## Title") == "std::vector::at, ::1, ## Title"

@@ -54,8 +54,13 @@ def note(text: str) -> None:
 
 
 def warn(text: str) -> None:
-    note(f"warning: {text}")
+    note(f"warning: {_unbroken(text)}")
 
 
 def print_error(error: object) -> None:
-    note(f"error: {error}")
+    note(f"error: {_unbroken(str(error))}")
+
+
+def _unbroken(text: str) -> str:
+    """An id or a file's name must not be able to start a line of its own."""
+    return text.replace("\n", "\\n")

@@ -7,6 +7,8 @@ import re
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+# GitHub Actions obeys `::error::` even after spaces, and it and Azure `##[` anywhere in a line.
+_CI_COMMAND = re.compile(r"(?<![\w:]):(?=:[A-Za-z-]{4,20}(?:::|\s))|#(?=#(?:vso)?\[)")
 _MARKDOWN_PUNCTUATION = re.compile(r"[\\`*_\[\]<>|~&!#$]")
 # GitHub turns these into mentions, references and links even when they are escaped.
 _MARKDOWN_AUTOLINK = re.compile(r"(@|#|:(?=//)|\bwww(?=\.))", re.IGNORECASE)
@@ -14,6 +16,8 @@ _MARKDOWN_AUTOLINK = re.compile(r"(@|#|:(?=//)|\bwww(?=\.))", re.IGNORECASE)
 
 def clean(text: str) -> str:
     """Spell out, as ``\\x1b``, each character that would act instead of being read."""
+    if "::" in text or "##" in text:
+        text = _CI_COMMAND.sub(lambda match: f"\\x{ord(match[0]):x}", text)
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
