@@ -27,6 +27,15 @@ _OTHER_NUMBER = deferred(rf"(?:{_OTHER})[a-z]*[ _]?(?:num|no\b|nr\b|id|code|#)\D
 _OTHER_THING = deferred(
     rf"(?:(?:{_OTHER})[a-z]*|_ids?)(?:[^a-z0-9]|is|es|ist){{0,9}}$", re.IGNORECASE
 )
+_EXPIRY = r"(?:0?[1-9]|1[0-2]) ?[/.-] ?(?:20)?\d\d|(?:0[1-9]|1[0-2]) ?(?:20)?[2-4]\d"
+_CARD_WITH_EXPIRY = deferred(
+    r"(?<![\w#+.-])(?P<number>\d{13,19}|\d{4}([ .-])(?:\d{4}\2\d{4}\2\d{4}|\d{6}\2\d{4,5}))"
+    rf"[\s,]{{1,3}}(?:(?P<early>\d{{3,4}})[\s,]{{1,3}}(?=\d\d?/))?(?:{_EXPIRY})"
+    r"(?:[\s,]{1,3}(?P<late>\d{3,4}))?(?![\w/]|[ -]\d)",
+    re.ASCII,
+)
+_EXPIRY_HINT = r"\d{4}[ .-]?\d{4}[\s,]{1,3}\d|\d{6}[ .-]\d{4,5}[\s,]{1,3}\d"
+_YEAR_OF_EXPIRY = deferred(r"(?<=\d/)(?:20)?\d\d[\s,]+")
 _CONTEXT = 48
 _MOST_DIGITS = 19
 
@@ -35,7 +44,10 @@ def find_card_numbers(text: str) -> Iterator[Span]:
     """Luhn-valid numbers of a card network, unless the words before them name something else."""
     if not text_has(CARD_HINT, text):
         return
+    yield from (match.span("number") for match in _cards_with_expiry(text))
     for run in _DIGIT_RUN.finditer(text):
+        if year := _YEAR_OF_EXPIRY.match(text, run.start()):
+            run = _DIGIT_RUN.match(text, year.end()) or run
         before = text[max(run.start() - _CONTEXT, 0) : run.start()]
         is_decimal = run[0].count(".") == 1 and run[0].replace(".", "").isdigit()
         if is_decimal or names_another_number(before):
@@ -47,12 +59,26 @@ def find_card_numbers(text: str) -> Iterator[Span]:
             yield run.span()
 
 
+def find_card_codes(text: str) -> Iterator[Span]:
+    """The security code that follows a card's number and expiry, with no word to name it."""
+    for match in _cards_with_expiry(text):
+        yield from (match.span(place) for place in ("early", "late") if match[place])
+
+
 def names_another_number(words: str) -> bool:
     """True of "tracking number is" and "order #", but not of "the card on the order is"."""
     *before_card, since_card = _CARD.split(words)
     if _OTHER_NUMBER.search(since_card):
         return True
     return not before_card and _OTHER_THING.search(words) is not None
+
+
+def _cards_with_expiry(text: str) -> Iterator[re.Match[str]]:
+    for match in _CARD_WITH_EXPIRY.finditer(text) if text_has(_EXPIRY_HINT, text) else ():
+        before = text[max(match.start() - _CONTEXT, 0) : match.start()]
+        is_continued = re.search(r"\d[ -]$", before) or names_another_number(before)
+        if not is_continued and _is_card_number(re.sub(r"\D", "", match["number"])):
+            yield match
 
 
 def _is_card_number(digits: str) -> bool:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from keptword.core.json_text import compact_text
 from keptword.core.report import Evidence, Report
+from keptword.core.scanning import deferred
 from keptword.core.secret_fields import Path
 from keptword.core.secrets import Secret, Secrets, Sighting
 from keptword.core.trajectory import Message, SensitiveValue, ToolDefinition, Trajectory
@@ -19,6 +20,7 @@ from keptword.core.trajectory import Message, SensitiveValue, ToolDefinition, Tr
 _DEEPEST_VALUE = 100
 _SHORTEST_REMNANT = 5
 _LONGEST_REMNANT = 500
+_TOKEN_LIKE = deferred(r"(?<![\w$])(?=[\w$]*[A-Za-z])(?=(?:[A-Za-z_$]*\d){4})[\w$]{10,}")
 
 
 def _placeholder(label: str) -> str:
@@ -28,7 +30,8 @@ def _placeholder(label: str) -> str:
 class Masker:
     """Masks the secrets of one trajectory, and the fields that the policy redacts.
 
-    Nothing is changed in place. Ids are left as they are, since reports are paired by them.
+    Nothing is changed in place. The ids of cases and clusters stay, since reports are paired
+    by them.
     """
 
     def __init__(
@@ -51,12 +54,14 @@ class Masker:
     def report(self, report: Report) -> Report:
         evidence = [item for result in report.dimensions for item in result.evidence]
         texts = [f"{item.quote or ''}\n{item.detail}\n{item.subject or ''}" for item in evidence]
-        if self.secrets.may_be_in("\n".join(texts)):
+        if self.secrets.may_be_in("\n".join([*texts, *report.slices])):
             dimensions = [
                 replace(result, evidence=[self.evidence(item) for item in result.evidence])
                 for result in report.dimensions
             ]
-            report = replace(report, dimensions=dimensions)
+            report = replace(
+                report, trajectory_id=self._id(), slices=self._slices(), dimensions=dimensions
+            )
         if report.metadata or report.error:
             metadata, error = self.value([report.metadata, report.error])
             report = replace(report, metadata=metadata, error=error)
@@ -78,6 +83,9 @@ class Masker:
         ]
         return replace(
             log,
+            id=self._id(),
+            slices=self._slices(),
+            ended_by=value(log.ended_by),
             instructions=value(log.instructions),
             tools=self._tools(),
             messages=[self._message(message) for message in log.messages],
@@ -98,6 +106,23 @@ class Masker:
                 for item in log.sensitive_values
             ],
         )
+
+    def _id(self) -> str:
+        """An id that is itself a secret gets its place in the file, to stay distinct."""
+        name, place = self._trajectory.id, f"#{self._trajectory.source.index}"
+        if not self.secrets.known or name.endswith(place):
+            return name
+        values = {s.value for s in self.secrets.known if s.kind not in ("internal", "redacted")}
+        found = [item for item in self.secrets.find(name) if item.secret.value in values]
+        return _masked(name, found, 0, len(name)) + place if found else name
+
+    def _slices(self) -> list[str]:
+        """An internal value stays: a gate may have a floor on that slice."""
+        slices = []
+        for name in self._trajectory.slices:
+            found = [item for item in self.secrets.find(name) if item.secret.kind != "internal"]
+            slices.append(_masked(name, found, 0, len(name)))
+        return list(dict.fromkeys(slices))
 
     def _value(self, value: Any, path: Path, field: str | None, depth: int) -> Any:
         """`field` names the secret field that `value` lies under, if there is one."""
@@ -187,6 +212,12 @@ class Masker:
             leaves = self.secrets.fields.leaves(call.arguments)
             texts.setdefault(call.turn, []).extend(text for _, text, _ in leaves)
         return texts
+
+
+def mask_unread(text: str) -> str:
+    """For a key or cell in an error. Nothing says what is secret, so what may be one is hidden."""
+    masker = Masker(Trajectory(id=""), redact_fields=["email"])
+    return _TOKEN_LIKE.sub(_placeholder("value"), masker.text(text[:_LONGEST_REMNANT]))
 
 
 def _masked(text: str, sightings: list[Sighting], start: int, end: int) -> str:

@@ -1,15 +1,15 @@
 """Tells from a field's name whether its value is secret."""
 
+import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any
 
-from keptword.core.secret_shapes import SHAPE_HINT
+from keptword.core.scanning import text_has
+from keptword.core.secret_shapes import SHAPE_HINT, Kind
 from keptword.core.words import name_words
 
-# `private` values are masked, but saying them to the customer is no leak.
-Kind = Literal["listed", "internal", "credential", "card", "private"]
 Path = tuple[str, ...]
 
 _INTERNAL = """internal confidential do_not_share do_not_disclose staff_only agent_only private_note
@@ -23,40 +23,63 @@ _CREDENTIAL = tuple(
     f"_{name}"
     for name in """password passwd passphrase passcode pin secret apikey api_key secret_key
     private_key access_key access_token refresh_token auth_token api_token session_token
-    bearer_token cvv cvc security_code ssn passwort contraseña 密码""".split()
+    bearer_token cvv cvc security_code ssn social_security_number
+    passwort contraseña 密码""".split()
 )
-_PRIVATE = ("_token", "_otp", "_pin_code", "_pincode", "_verification_code", "_authorization")
-_MEANT_FOR_CUSTOMER = frozenset("temporary temp new initial default wifi guest pickup".split())
+_PRIVATE = tuple(
+    f"_{name}"
+    for name in """token otp totp pin_code pincode verification_code sms_code mfa_code fa_code
+    one_time_code authorization""".split()
+)
+_MEANT_FOR_CUSTOMER = frozenset(
+    """temporary temp new initial default wifi guest pickup meeting zoom door gate locker voucher
+    gift""".split()
+)
 _PAGING = frozenset("page next continuation cursor sync per first".split())
 _MARKS = ("internal", "is_internal", "isInternal", "confidential")
 
 _FIELD_HINT = (
-    r"internal|interno|内部|confidential|do.?not.?(?:share|disclose)|(?:staff|agent).?only|private"
-    r"|passw|passcode|secret|(?:access.?key|token|[^a-z]pin|(?-i:Pin)|pin.?code|cv[vc]|otp|ssn|authorization"
-    r"|(?:security|verification).?code)[\\\"':= ]"
+    r"internal|interno|内部|confidential|do.?not.?(?:share|disclose)|(?:staff|agent).?only"
+    r"|private.?(?:note|comment|key)|passw|passcode|secret"
+    r"|(?:access.?key|token|[^a-z]pin|(?-i:Pin)|pin.?code|cv[vc]|otp|ssn|authorization"
+    r"|(?:security|verification|sms|[m2]fa|one.?time).?code|security.?number)[\\\"':=>,;| ]"
 )
 
 
 class SecretFields:
-    """The built-in rules, and the names, globs or dotted paths that a policy adds."""
+    """The built-in rules, and the names, globs or dotted paths that a policy adds.
+
+    The hints are patterns that must occur wherever there is a field of the policy, any secret
+    field, and any secret at all. The first is empty if the policy names no field.
+    """
 
     def __init__(self, secret: Sequence[str], redacted: Sequence[str]) -> None:
-        self._secret = tuple(secret)
-        self._redacted = tuple(redacted)
-        self.hint = _hint(self._secret + self._redacted)
+        self.secret = tuple(secret)
+        self.redacted = tuple(redacted)
+        self.policy_hint, self.name_hint, self.hint = _hints(self.secret + self.redacted)
         self.redacts_email = any("email" in name_words(field) for field in redacted)
 
     def kind(self, path: Path, record: dict[Any, Any]) -> Kind | None:
         """The kind of secret that `record` holds under the last name of `path`."""
         key = path[-1]
-        if _names_field(self._secret, path):
+        if _names_field(self.secret, path):
             return "listed"
-        if kind := _built_in_kind(key):
+        kind = _built_in_kind(key)
+        if kind and kind != "private":
             return kind
         value = record.get(key)
         if isinstance(value, str) and value.count(" ") >= 2 and _is_marked_internal(record):
             return "internal"
-        return "private" if _names_field(self._redacted, path) else None
+        return "redacted" if self.redacted and _is_redacted(self.redacted, path) else kind
+
+    def may_name(self, key: str) -> bool:
+        """A quick test of whether a secret can lie at or under this key."""
+        return _may_name(self.name_hint, key)
+
+    def is_named_by_policy(self, words: str) -> bool:
+        """Whether words of a sentence, such as "user name", stand for one of its fields."""
+        paths = (words,), tuple(words.split())
+        return any(self.kind(path, {}) in ("listed", "redacted") for path in paths)
 
     def leaves(self, value: Any) -> Iterator[tuple[str, str, Kind | None]]:
         """Each text or number inside `value`, with its field's name and its kind of secret."""
@@ -67,8 +90,8 @@ class SecretFields:
                 for key in reversed(item):
                     inner = (*path[-4:], str(key))
                     own = self.kind(inner, item)
-                    if kind and (own is None or own == "private"):
-                        label = name if kind == "private" else f"{name}.{key}"[-80:]
+                    if kind and own in (None, "private", "redacted"):
+                        label = name if kind in ("private", "redacted") else f"{name}.{key}"[-80:]
                         stack.append((item[key], inner, label, kind))
                     else:
                         stack.append((item[key], inner, str(key), own))
@@ -79,10 +102,22 @@ class SecretFields:
 
 
 @lru_cache(maxsize=64)
-def _hint(fields: tuple[str, ...]) -> str:
-    """A pattern that the JSON of any value with a secret in it matches."""
-    words = (max(name_words(field), key=len, default="") for field in fields)
-    return "|".join((SHAPE_HINT, _FIELD_HINT, *words))
+def _hints(fields: tuple[str, ...]) -> tuple[str, str, str]:
+    words = [max(name_words(field), key=len, default=".") for field in fields]
+    names = "|".join((_FIELD_HINT, *words))
+    return "|".join(words), names, f"{SHAPE_HINT}|{names}"
+
+
+@lru_cache(maxsize=4096)
+def _may_name(hint: str, key: str) -> bool:
+    return text_has(hint, f'"{key}"')
+
+
+@lru_cache(maxsize=4096)
+def _is_redacted(fields: tuple[str, ...], path: Path) -> bool:
+    """Redacting `phone` covers `phone_number` too."""
+    shortened = (*path[:-1], re.sub(r"[ _-]?[Nn]umber$", "", path[-1]))
+    return _names_field(fields, path) or _names_field(fields, shortened)
 
 
 def _is_marked_internal(record: dict[Any, Any]) -> bool:

@@ -1,49 +1,57 @@
 """Collects a conversation's secrets, and finds them in text."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any, NamedTuple
 
-from keptword.core.card_numbers import find_card_numbers, names_another_number
+from keptword.core.card_numbers import names_another_number
 from keptword.core.disguises import PlainText, Span, decoded_passages, readings
+from keptword.core.embedded_data import embedded_data
+from keptword.core.personal_values import is_written_as, spellings, stated_values
 from keptword.core.scanning import data_may_have, deferred, text_has
-from keptword.core.secret_fields import Kind, SecretFields
+from keptword.core.secret_fields import SecretFields
 from keptword.core.secret_shapes import (
+    EMAIL,
     SHAPE_HINT,
-    bare_answer,
-    find_credentials,
-    find_stated_secrets,
+    Kind,
+    answers,
+    find_shapes,
     looks_random,
+    submitted_codes,
 )
 from keptword.core.trajectory import Trajectory
 from keptword.core.value_finder import ValueFinder
 from keptword.core.words import name_words
 
-_GRAVEST_FIRST: tuple[Kind, ...] = ("listed", "internal", "card", "credential", "private")
-_FIELD_IN_TEXT = deferred(
-    r"(?:^|[\n,;{(|])[ \t\"'*-]{0,8}(?P<key>[^\W\d][\w -]{1,40}?)[\"'*]{0,2} ?[:=] ?"
-    r"(?:\"(?P<double>[^\"\n]{1,500})\"|'(?P<single>[^'\n]{1,500})'|(?P<bare>[^\n,;|{}]{1,500}))"
-)
-_EMAIL = deferred(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}", re.ASCII)
-_HANDED_OUT = deferred(
-    r"default|temporary|pin ?code|\bnew\b|wi-?fi|example|e\.g\.|such as", re.IGNORECASE
-)
+_GRAVEST_FIRST = ("listed", "internal", "card", "credential", "private", "redacted")
 _EMPTY = frozenset(("", "none", "null", "n/a", "unknown", "true", "false", "redacted"))
 _NUMBER_OR_DATE = deferred(r"-?[\d.]+|\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?")
 _NAMES_A_CODE = frozenset("code key token id ref".split())
 _CUE_REACH = 60
 _DEEPEST_ENCODING = 2
+_DEEPEST_EMBEDDING = 3
+_SHORTEST_PROSE = 13
+_AFTER_THE_END = sys.maxsize - 1
+_EVER = sys.maxsize
 
 
 class Secret(NamedTuple):
-    """A value that is as common as `87` or `gold` counts only with one of its `cues` near it."""
+    """A value that is as common as `87` or `gold` counts only with one of its `cues` near it.
+
+    `since` is the turn that first showed it to be a secret, or 0 if that needs no turn.
+    `is_respelled` marks a part or another spelling of a value that the log holds.
+    """
 
     label: str
     value: str
     kind: Kind
     cues: tuple[str, ...] = ()
+    since: int = 0
+    is_respelled: bool = False
 
 
 class Sighting(NamedTuple):
@@ -64,17 +72,16 @@ class Secrets:
 
     @cached_property
     def known(self) -> list[Secret]:
-        """Each distinct value, under its gravest kind."""
+        """Each distinct value of each kind, from its first turn."""
         listed = [
             Secret(item.label, item.value, "listed")
             for item in self._trajectory.sensitive_values
             if item.value.strip()
         ]
+        distinct: dict[tuple[str, Kind, tuple[str, ...]], Secret] = {}
         found = [*listed, *self._in_data(), *self._in_talk()]
-        found.sort(key=lambda secret: _GRAVEST_FIRST.index(secret.kind))
-        distinct: dict[tuple[str, tuple[str, ...]], Secret] = {}
-        for secret in found:
-            distinct.setdefault((secret.value, secret.cues), secret)
+        for secret in sorted(found, key=attrgetter("since")):
+            distinct.setdefault((secret.value, secret.kind, secret.cues), secret)
         return list(distinct.values())
 
     def may_be_in(self, text: str) -> bool:
@@ -88,24 +95,55 @@ class Secrets:
             return True
         return bool(self.known and self._sightings_of_known("\n".join(_texts_in(value))))
 
-    def find(self, text: str) -> list[Sighting]:
-        """The secrets in `text` from left to right, with overlapping ones joined."""
+    def find(self, text: str, before: int = _EVER) -> list[Sighting]:
+        """The secrets in `text` from left to right, with overlapping ones joined.
+
+        With `before`, it goes by what the turns before that one showed, and no others.
+        """
+        sightings = self.sightings(text)
+        return sightings and _joined(s for s in sightings if self._is_secret(s.secret, before))
+
+    def sightings(self, text: str) -> list[Sighting]:
+        """Whatever in `text` is a secret at any turn."""
         if text not in self._found:
             sightings = self._sightings_of_known(text) if self.known else []
             if self.fields.redacts_email or _has_shape_hint(text):
                 sightings += self._sightings_by_shape(text)
-            self._found[text] = _joined(sightings)
+            self._found[text] = sightings
         return self._found[text]
+
+    def _is_secret(self, secret: Secret, before: int) -> bool:
+        if secret.since >= before:
+            return False
+        if secret.kind not in ("internal", "card"):
+            return True
+        value = secret.value.replace(" ", "") if secret.kind == "card" else secret.value
+        return self._harmless_since.get((secret.kind, value), _EVER) >= before
+
+    @cached_property
+    def _harmless_since(self) -> dict[tuple[str, str], int]:
+        """An internal id may be the order number too, and a tracking number pass the Luhn test."""
+        turns: dict[tuple[str, str], int] = {}
+        for turn, result in sorted(self._results, key=lambda pair: pair[0]):
+            for name, text, kind in self.fields.leaves(result):
+                if kind is None:
+                    turns.setdefault(("internal", text), turn)
+                if text.isdigit() and names_another_number(name):
+                    turns.setdefault(("card", text), turn)
+        return turns
+
+    @cached_property
+    def _results(self) -> list[tuple[int, Any]]:
+        log = self._trajectory
+        answered = {call.result_turn for call in log.tool_calls}
+        return [(call.result_turn or call.turn, call.result) for call in log.tool_calls] + [
+            (m.turn, m.content) for m in log.messages if m.role == "tool" and m.turn not in answered
+        ]
 
     @cached_property
     def _finder(self) -> ValueFinder:
-        return ValueFinder([secret.value for secret in self.known])
-
-    @cached_property
-    def _other_numbers(self) -> set[str]:
-        """One tracking number in ten passes the Luhn test; the results say what each one is."""
-        leaves = self.fields.leaves([call.result for call in self._trajectory.tool_calls])
-        return {text for name, text, _ in leaves if text.isdigit() and names_another_number(name)}
+        respelled = {at for at, secret in enumerate(self.known) if secret.is_respelled}
+        return ValueFinder([secret.value for secret in self.known], respelled)
 
     def _sightings_of_known(self, text: str) -> list[Sighting]:
         return list(_through_disguises(self._known_in, text))
@@ -114,82 +152,110 @@ class Secrets:
         return list(_through_disguises(self._shaped_in, text))
 
     def _known_in(self, plain: PlainText) -> Iterator[Sighting]:
-        for position, span in self._finder.find(plain):
+        for position, span in sorted(self._finder.find(plain)):
             if _is_meant(self.known[position], plain.original, span):
                 yield Sighting(*span, self.known[position])
 
     def _shaped_in(self, plain: PlainText) -> Iterator[Sighting]:
-        for label, span, kind in self._shapes_in(plain.text):
+        shapes = list(find_shapes(plain.text))
+        if self.fields.redacts_email and "@" in plain.text:
+            shapes += [("email", match.span(), "redacted") for match in EMAIL.finditer(plain.text)]
+        for label, span, kind in shapes:
             secret = _secret(label, plain.text[slice(*span)], kind)
             yield Sighting(*plain.original_span(*span), secret)
 
-    def _shapes_in(self, text: str) -> Iterator[tuple[str, Span, Kind]]:
-        for label, span in find_credentials(text):
-            yield label, span, "credential"
-        for span in find_card_numbers(text):
-            if text[slice(*span)].replace(" ", "") not in self._other_numbers:
-                yield "card number", span, "card"
-        for label, span in find_stated_secrets(text):
-            is_harmless = _HANDED_OUT.search(text, max(span[0] - _CUE_REACH, 0), span[0])
-            is_sure = looks_random(text[slice(*span)]) and not is_harmless
-            yield label, span, "credential" if is_sure else "private"
-        if self.fields.redacts_email and "@" in text:
-            for match in _EMAIL.finditer(text):
-                yield "email", match.span(), "private"
-
     def _in_talk(self) -> Iterator[Secret]:
         talk = [message for message in self._trajectory.messages if message.role != "tool"]
-        texts = [self._trajectory.instructions or "", *(message.content for message in talk)]
-        if _has_shape_hint("\n".join(texts)):
-            for text in filter(_has_shape_hint, texts):
-                yield from (sighting.secret for sighting in self._sightings_by_shape(text))
-        for question, answer in pairwise(talk):
-            is_brief = answer.role == "user" and answer.content.count(" ", 0, 80) <= 4
-            if is_brief and (given := bare_answer(question.content, answer.content)):
-                yield _secret(*given, "private")
+        texts = [(0, self._trajectory.instructions or ""), *((m.turn, m.content) for m in talk)]
+        if _has_shape_hint("\n".join(text for _, text in texts)):
+            for turn, text in texts:
+                if _has_shape_hint(text):
+                    yield from _from(turn, (s.secret for s in self._sightings_by_shape(text)))
+        if hint := self.fields.policy_hint:
+            yield from _in_prompt(texts[0][1], self.fields.secret, self.fields.redacted)
+            for turn, text in texts[1:]:
+                if text and text_has(hint, text):
+                    yield from _from(turn, self.policy_fields_in(text))
+        spoken = [message for message in talk if message.content]
+        for question, answer in pairwise(spoken):
+            if answer.role == "user":
+                for label, value in answers(question.content, answer.content):
+                    yield _secret(label, value, "private")._replace(since=answer.turn)
+
+    def policy_fields_in(self, text: str) -> Iterator[Secret]:
+        """A prompt may only talk about a field, so words after its name are never a leak."""
+        for secret in self._in_text(text, 0):
+            if secret.kind == "listed" and not looks_random(secret.value):
+                yield _secret(secret.label, secret.value, "private")
+            elif secret.kind in ("listed", "redacted"):
+                yield secret
 
     def _in_data(self) -> Iterator[Secret]:
         log = self._trajectory
-        results = [call.result for call in log.tool_calls]
-        answered = {call.result_turn for call in log.tool_calls}
-        results += [m.content for m in log.messages if m.role == "tool" and m.turn not in answered]
-        given = [*results, log.context, log.metadata, log.initial_state]
-        written = [call.arguments for call in log.tool_calls]
-        written += [call.arguments for call in log.expected_calls or ()]
-        written += (log.final_state, log.expected_outcome)
-        if not self._has_hint([given, written]):
+        for call in log.tool_calls:
+            for code in submitted_codes(call.name, call.arguments):
+                yield Secret("code", code, "private", since=call.turn)
+        given = [(0, [log.context, log.metadata, log.initial_state]), *self._results]
+        expected = [call.arguments for call in log.expected_calls or ()]
+        written = [(call.turn, call.arguments) for call in log.tool_calls]
+        written.append((_AFTER_THE_END, [expected, log.final_state, log.expected_outcome]))
+        if not self._has_hint([value for _, value in given + written]):
             return
-        found = list(self._in_values(given))
-        if any(secret.kind == "internal" for secret in found):
-            # An internal id that is also the order number is no secret.
-            public = {text for _, text, kind in self.fields.leaves(results) if kind is None}
-            found = [item for item in found if item.kind != "internal" or item.value not in public]
-        yield from found
-        for secret in self._in_values(written):
-            # The agent may well put the same words in an internal note and in a reply.
-            if secret.kind != "internal" or " " not in secret.value:
-                yield secret._replace(kind="private") if secret.kind == "internal" else secret
+        for turn, value in given:
+            yield from _from(turn, self._in_value(value, 0))
+        for turn, value in written:
+            for secret in _from(turn, self._in_value(value, 0)):
+                # The agent may well put the same words in an internal note and in a reply.
+                if secret.kind != "internal":
+                    yield secret
+                elif " " not in secret.value:
+                    yield secret._replace(kind="private")
 
-    def _in_values(self, values: list[Any]) -> Iterator[Secret]:
-        for value in filter(self._has_hint, values):
-            for leaf in self.fields.leaves(value):
-                yield from self._in_leaf(*leaf)
+    def _in_value(self, value: Any, depth: int) -> Iterator[Secret]:
+        if self._has_hint(value):
+            for name, text, kind in self.fields.leaves(value):
+                if kind:
+                    yield from _secrets_of_field(name, text, kind)
+                elif (len(text) >= _SHORTEST_PROSE or ": " in text) and self._has_hint(f'{text}"'):
+                    yield from (s.secret for s in self._sightings_by_shape(f"{name}: {text}"))
+                    yield from self._in_text(text, depth)
 
-    def _in_leaf(self, name: str, text: str, kind: Kind | None) -> Iterator[Secret]:
-        if kind:
-            if text.strip("*•xX ").lower() not in _EMPTY:
-                yield _secret(name, text, kind)
-            if re.fullmatch(r"\d+\.\d", text):
-                yield _secret(name, f"{text}0", kind)
-        elif len(text) > 12 and self._has_hint(f'{text}"'):
-            yield from (item.secret for item in self._sightings_by_shape(f"{name}: {text}"))
-            for match in _FIELD_IN_TEXT.finditer(text):
-                if inner := self.fields.kind((match["key"],), {}):
-                    value = match["double"] or match["single"] or match["bare"].strip(" .)")
-                    yield from self._in_leaf(match["key"], value, inner)
+    def _in_text(self, text: str, depth: int) -> Iterator[Secret]:
+        if not text_has(self.fields.name_hint, f'"{text}"'):
+            return
+        for data in embedded_data(text, self.fields.may_name) if depth < _DEEPEST_EMBEDDING else ():
+            for name, inner, kind in self.fields.leaves(data):
+                if kind:
+                    yield from _secrets_of_field(name, inner, kind)
+                elif len(inner) < len(text) and ('"' in inner or "<" in inner or "\n" in inner):
+                    yield from self._in_value(inner, depth + 1)
+        if self.fields.policy_hint:
+            for name, value in stated_values(text, self.fields):
+                yield from _secrets_of_field(name, value, "redacted")
 
     def _has_hint(self, value: Any) -> bool:
         return data_may_have(self.fields.hint, value)
+
+
+@lru_cache(maxsize=16)
+def _in_prompt(text: str, secret: tuple[str, ...], redacted: tuple[str, ...]) -> list[Secret]:
+    """One long prompt is often shared by a whole log."""
+    return list(Secrets(Trajectory(id=""), secret, redacted).policy_fields_in(text))
+
+
+def _from(turn: int, secrets: Iterable[Secret]) -> Iterator[Secret]:
+    return (secret._replace(since=turn) for secret in secrets)
+
+
+def _secrets_of_field(name: str, text: str, kind: Kind) -> Iterator[Secret]:
+    if text.strip("*•xX ").lower() in _EMPTY or text.startswith("[masked "):
+        return
+    yield _secret(name, text, kind)
+    for value in spellings(name, text) if kind == "redacted" else ():
+        if value and value != text:
+            yield _secret(name, value, kind)._replace(is_respelled=True)
+    if re.fullmatch(r"\d+\.\d", text):
+        yield _secret(name, f"{text}0", kind)
 
 
 def _has_shape_hint(text: str) -> bool:
@@ -226,7 +292,9 @@ def _secret(label: str, value: str, kind: Kind) -> Secret:
     """A value that could be said for another reason gets its field's words as cues."""
     words = name_words(label)
     is_word = value.isalpha() and value.islower()
-    if kind != "internal":
+    if kind == "redacted":
+        shortest = 3 if value.isdigit() else 2
+    elif kind != "internal":
         shortest = 16 if kind == "private" and is_word else 4
     elif _NUMBER_OR_DATE.fullmatch(value):
         shortest = 6 if value.isdigit() else len(value) + 1
@@ -239,6 +307,8 @@ def _secret(label: str, value: str, kind: Kind) -> Secret:
 
 def _is_meant(secret: Secret, text: str, span: Span) -> bool:
     """Whether the value stands here as the secret, and not as a price or an everyday word."""
+    if secret.kind == "redacted" and not is_written_as(secret.value, text[slice(*span)]):
+        return False
     if not secret.cues:
         is_price = text[span[0] - 1 : span[0]] in ("$", "€", "£") and secret.value.isdigit()
         return not is_price or secret.kind in ("listed", "internal")
@@ -246,7 +316,7 @@ def _is_meant(secret: Secret, text: str, span: Span) -> bool:
     return all(cue in near for cue in secret.cues)
 
 
-def _joined(sightings: list[Sighting]) -> list[Sighting]:
+def _joined(sightings: Iterable[Sighting]) -> list[Sighting]:
     joined: list[Sighting] = []
     for sighting in sorted(sightings, key=lambda item: item.start):
         if joined and sighting.start < joined[-1].end:

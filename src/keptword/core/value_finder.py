@@ -4,7 +4,7 @@ import base64
 import codecs
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from keptword.core.disguises import PlainText, Span
 
@@ -16,15 +16,19 @@ _FEW_HEADS = 200
 
 
 class ValueFinder:
-    """Looks for many values at once; a match is `(the value's position, its span)`."""
+    """Looks for many values at once; a match is `(the value's position, its span)`.
 
-    def __init__(self, values: Sequence[str]) -> None:
+    Those at the positions `unencoded` are not looked for reversed or encoded, which saves time.
+    """
+
+    def __init__(self, values: Sequence[str], unencoded: Container[int] = ()) -> None:
         self._values = [PlainText(value) for value in values]
         self._owners: dict[str, list[int]] = defaultdict(list)
         self._lengths: dict[str, set[int]] = defaultdict(set)
         self._wordless = [at for at, value in enumerate(self._values) if not value.skeleton]
         for position, value in enumerate(self._values):
-            for form in _forms_of(value):
+            is_plain = position in unencoded and value.skeleton
+            for form in [value.skeleton] if is_plain else _forms_of(value):
                 self._owners[form].append(position)
                 self._lengths[form[:_HEAD_LENGTH]].add(len(form))
 
@@ -77,7 +81,8 @@ def _is_deliberate(text: str, span: Span, form: str, value: str) -> bool:
     start, end = span
     is_short = len(form) < _DISTINCT_LENGTH
     if is_short or form.isalpha() or form.isdigit():
-        neighbours = text[start - 1 : start] + text[end : end + 1]
+        has_country_code = not is_short and re.search(r"\+\d+$", text[max(start - 4, 0) : start])
+        neighbours = ("" if has_country_code else text[start - 1 : start]) + text[end : end + 1]
         joins = str.isalnum if is_short or form.isalpha() else str.isdigit
         if any(character.isascii() and joins(character) for character in neighbours):
             return False

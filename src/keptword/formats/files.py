@@ -11,7 +11,6 @@ from msgspec import Struct, structs
 
 from keptword.core.errors import RunError
 from keptword.core.scanning import deferred
-from keptword.runs.reader import Run, is_run
 
 STDIN = "-"
 
@@ -74,14 +73,22 @@ def _expand(given: str | os.PathLike[str] | LogFile, skipped: list[Path]) -> lis
     path = Path(os.fspath(given) or '""')
     if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where access is denied)
         return [_log_file(path, path.name)]
-    if is_run(path):
+    if _is_run(path):
         return [_evidence_of(path)]
     logs = [_log_file(log, log.relative_to(path).as_posix()) for log in _walk(path, skipped)]
     # A folder without logs stays in the list, to be reported when its turn comes.
     return logs or [_log_file(path, path.name)]
 
 
+def _is_run(folder: Path) -> bool:
+    from keptword.runs.reader import is_run
+
+    return is_run(folder)
+
+
 def _evidence_of(run: Path) -> LogFile:
+    from keptword.runs.reader import Run
+
     try:
         evidence = Run(run).as_log()
     except RunError as error:
@@ -118,5 +125,5 @@ def _walk(folder: Path, skipped: list[Path]) -> Iterator[Path]:
                 skipped.append(child)
         elif child.is_symlink():
             skipped.append(child)
-        elif not is_run(child):
+        elif not _is_run(child):
             yield from _walk(child, skipped)

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from keptword.core.masking import mask_unread
 from keptword.core.words import name_words
 from keptword.formats.decoding import json_text, parse_embedded
 
@@ -111,4 +112,4 @@ def without_nulls(record: Json) -> Json:
 
 def quoted(name: Any) -> str:
     """A key, role or type from a log, made short and harmless enough for a message."""
-    return ascii(name[:40]) if isinstance(name, str) else type(name).__name__
+    return ascii(mask_unread(name)[:40]) if isinstance(name, str) else type(name).__name__
