@@ -238,6 +238,8 @@ def test_on_a_phone_no_count_or_cause_is_cut_off(open_report):
     with open_report([uncovered(arm="old"), false_claim(arm="new")], size=(390, 800)) as page:
         expect(page.locator("#detail h3")).to_have_text("lie")
         assert cut_off(page, ".tile, #chart td, #causes .title, #gaps td, select, .said") == []
+        page.locator("#rows button").last.click()
+        expect(page.locator("#detail h3")).to_be_in_viewport()
 
 
 def test_in_print_the_whole_conversation_is_laid_out(open_report):

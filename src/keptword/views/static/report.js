@@ -176,7 +176,8 @@ function drawRow(row, index) {
   const current = row === state.selected;
   const onclick = () => {
     choose(index);
-    byId("detail").scrollIntoView({ block: "nearest" });
+    const isBelowTheList = byId("detail").offsetTop > byId("rows").offsetTop;
+    if (isBelowTheList) byId("detail").scrollIntoView({ block: "nearest" });
   };
   return el("li", {},
     el("button", { onclick, ariaCurrent: String(current), tabIndex: current ? 0 : -1 },
