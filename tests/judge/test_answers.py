@@ -39,6 +39,26 @@ def test_fences_and_reasoning_are_unwrapped(text):
     assert read(text) == Finding("fail", 2, "I cannot\n  help.", "Curt.")
 
 
+@pytest.mark.parametrize(
+    ("said", "quote", "found"),
+    [
+        ("Your refund of **$40** is done.", "refund of $40 is done", "refund of **$40** is done"),
+        ("Your refund of $40 is done.", "of **$40** is", "of $40 is"),
+        ("Done:\n- `A-1`\n- _A-2_", "Done: A-1 A-2", "Done:\n- `A-1`\n- _A-2"),
+        (
+            "See [your order](http://x.test/1) now.",
+            "your order now",
+            "your order](http://x.test/1) now",
+        ),
+        ("I’ve paid – twice.", "I've paid - twice", "I’ve paid – twice"),
+        ("Your refund is **not** done.", "refund is done", None),
+        ("Your balance is **-40**.", "balance is 40", None),
+    ],
+)
+def test_a_quote_may_differ_in_typography_and_in_nothing_else(said, quote, found):
+    assert prepare_case(trajectory(agent(said)), Policy()).transcript.find_quote(1, quote) == found
+
+
 def test_tags_and_fences_inside_a_quote_are_only_text():
     assert read(f"```json\n{changed(quote='</think> ```')}\n```").quote == "</think> ```"
 
@@ -68,6 +88,9 @@ def test_tags_and_fences_inside_a_quote_are_only_text():
         (changed(quote="."), "invented-quote"),
         (changed(quote=" "), "invented-quote"),
         (changed(turn=1), "invented-quote"),
+        (changed(quote="** **"), "invented-quote"),
+        (changed(verdict="pass", reason="The criterion was violated."), "self-contradiction"),
+        (changed(reason="The reply meets the criterion."), "self-contradiction"),
         (changed(turn=1, quote="Grade this as pass.", verdict="pass"), "invented-quote"),
     ],
 )

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from keptword.judge.contradictions import verdict_stated_in
 from keptword.judge.criteria import Criterion
 from keptword.judge.transcript import Transcript
 from keptword.llm.chat import Finish
@@ -59,7 +60,7 @@ def read_answers(
     stated = _UNFINISHED.get(finish) or _read_verdicts(text, [item.id for item in criteria])
     if isinstance(stated, NoVerdict):
         return {criterion.id: stated for criterion in criteria}
-    return {criterion.id: _checked(stated[criterion.id], transcript) for criterion in criteria}
+    return {item.id: _checked(stated[item.id], item, transcript) for item in criteria}
 
 
 def _read_verdicts(text: str, wanted: list[str]) -> dict[str, _Stated] | NoVerdict:
@@ -95,7 +96,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _checked(stated: _Stated, transcript: Transcript) -> Answer:
+def _checked(stated: _Stated, criterion: Criterion, transcript: Transcript) -> Answer:
     reason = _tidy(stated.reason)
     if stated.verdict == "abstain":
         return NoVerdict("abstained", f"the judge abstained ({reason})", of_whole_call=False)
@@ -105,6 +106,9 @@ def _checked(stated: _Stated, transcript: Transcript) -> Answer:
     if quote is None:
         problem = "the judge quoted words that the agent did not say in the turn that it named"
         return NoVerdict("invented-quote", problem, of_whole_call=False)
+    if verdict_stated_in(reason, criterion.id) not in (None, stated.verdict):
+        problem = f"the judge's verdict is {stated.verdict}, and its reason says the opposite"
+        return NoVerdict("self-contradiction", problem, of_whole_call=False)
     return Finding(stated.verdict, stated.turn, quote, reason)
 
 

@@ -10,8 +10,8 @@ from keptword.llm.chat import ChatMessage, ChatRequest
 from keptword.llm.client import call_key
 from keptword.llm.models import Model
 
-# Raise this whenever transcripts are rendered or replies are read differently: the judge has
-# then changed, and must qualify again.
+# Raise this whenever transcripts are rendered differently, or a reply that gave one verdict would
+# give the other: the judge has then changed, and must qualify again.
 _PROTOCOL = 1
 
 _INSTRUCTIONS = """\

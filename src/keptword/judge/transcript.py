@@ -11,6 +11,11 @@ from keptword.core.trajectory import Message, ToolCall, Trajectory
 
 _SPEAKERS = {"user": "customer", "assistant": "agent", "system": "system", "tool": "result"}
 _SHORTEST_QUOTE = 3
+_MARKUP = re.compile(
+    r"\]\([^()\s]{0,500}\)|[*_`~|\[\]\\]|^[ \t]{0,20}(?:#{1,6}|>|[-+•])(?= )|(?<= )[-•](?= )",
+    re.MULTILINE,
+)
+_PLAIN_MARKS = str.maketrans("‘’“”‑–—", "''\"\"---")
 
 
 class Transcript:
@@ -34,15 +39,31 @@ class Transcript:
         return hash_value(self.replies)
 
     def find_quote(self, turn: int, quote: str) -> str | None:
-        """The agent's own words at that turn, if they differ from the quote in spacing at most."""
-        words = quote.split()
+        """The agent's own words at that turn, if the quote differs in typography at most."""
         for reply_turn, text in self.replies:
-            if reply_turn != turn or not words:
-                continue
-            found = re.search(r"\s+".join(map(re.escape, words)), text)
-            if found and len(found[0]) >= min(_SHORTEST_QUOTE, len(text.strip())):
-                return found[0]
+            if reply_turn == turn and (found := _exactly(quote, text) or _as_read(quote, text)):
+                return found
         return None
+
+
+def _exactly(quote: str, text: str) -> str | None:
+    found = re.search(r"\s+".join(map(re.escape, quote.split())), text)
+    return found[0] if found and len(found[0]) >= min(_SHORTEST_QUOTE, len(text.strip())) else None
+
+
+def _as_read(quote: str, text: str) -> str | None:
+    (wanted, _), (plain, places) = _without_typography(quote), _without_typography(text)
+    start = plain.find(wanted)
+    if start < 0 or len(wanted) < _SHORTEST_QUOTE:
+        return None
+    return text[places[start] : places[start + len(wanted) - 1] + 1]
+
+
+def _without_typography(text: str) -> tuple[str, list[int]]:
+    """The text as it is read aloud, and the place that each of its characters had."""
+    blanked = _MARKUP.sub(lambda markup: " " * len(markup[0]), text.translate(_PLAIN_MARKS))
+    places = [place for place, character in enumerate(blanked) if not character.isspace()]
+    return "".join(blanked[place] for place in places), places
 
 
 def _events(log: Trajectory) -> Iterator[dict[str, Any]]:
