@@ -9,11 +9,13 @@ from keptword.core.errors import ConfigError
 from keptword.core.trajectory import ToolDefinition, Usage
 from keptword.llm import client as client_module
 from keptword.llm.chat import CallError, ChatMessage, ChatRequest
-from keptword.llm.client import Client, worst_case
+from keptword.llm.client import Client, call_key, worst_case
 from keptword.llm.costs import check_ledger, read_attempts, read_costs
 from keptword.llm.ledger import Ledger
 from keptword.llm.limits import Limits
+from keptword.llm.models import resolve_model
 from support.model_server import Disconnect, Fault, Hang, ModelServer, Say, Trickle, in_turn
+from support.providers import refusal
 
 KEY = "made-up/key-for-tests-0123456789"
 BOTH_APIS = pytest.mark.parametrize("provider", ["openai", "anthropic"])
@@ -113,6 +115,32 @@ def test_a_dead_server_costs_nothing_and_is_soon_given_up():
     client = open_client(retries=0)
     assert {cause_of_failure(client, ask(model, str(n))) for n in range(9)} == {"unreachable"}
     assert (client.ledger.costs().calls, client.ledger.costs().complete_micro_usd) == (5, 0)
+
+
+def test_a_moderated_input_stops_no_other_call():
+    flagged = refusal("Your input was flagged", 403, metadata={"flagged_input": "credit balance"})
+    with ModelServer(in_turn(*[flagged] * 6, "Hi")) as server:
+        client, model = open_client(), server.model()
+        assert {cause_of_failure(client, ask(model, str(n))) for n in range(6)} == {"rejected"}
+        assert client.chat(ask(model)).text == "Hi"
+
+
+def test_only_a_run_of_unexplained_403s_is_given_up():
+    with ModelServer(in_turn(Fault(403), "Hi", Fault(403))) as server:
+        client, model = open_client(), server.model()
+        assert cause_of_failure(client, ask(model, "first")) == "rejected"
+        assert client.chat(ask(model)).text == "Hi"
+        assert {cause_of_failure(client, ask(model, str(n))) for n in range(9)} == {"rejected"}
+    assert len(server.requests) == 7
+
+
+def test_a_call_is_named_as_it_was_in_the_first_release():
+    """Stored replies and qualifications are found by this hash."""
+    model = resolve_model("openai/fake", "http://127.0.0.1:1/v1", "1,1")
+    assert (
+        call_key(ask(model))
+        == "sha256:37930e140b252c1d88e4c9bde75b47590724168d3708a71f1bce2f4ec6c46d06"
+    )
 
 
 def test_retry_after_is_honoured():

@@ -55,3 +55,13 @@ def test_costs_round_up_and_budgets_down():
     assert parse_price("0.15,0.60").cost(Usage(1, 1)) == 1
     assert parse_dollars("$0.0000019", "--budget") == 1
     assert [format_dollars(n) for n in (0, 360, 1_500_000)] == ["$0.00", "$0.00036", "$1.50"]
+
+
+def test_a_fee_for_each_request_is_reserved_and_booked():
+    price = resolve_model("openai/sonar", "https://api.perplexity.ai").price
+    assert price.request_fee_micro_usd > 1000
+    assert price.cost(Usage(10, 10)) == price.worst_case(10, 10) == price.request_fee_micro_usd + 20
+
+
+def test_a_price_with_a_part_that_usage_does_not_count_is_unknown():
+    assert resolve_model("openai/sonar-deep-research", "https://api.perplexity.ai").price is None

@@ -1,5 +1,7 @@
+import json
 from functools import partial
 
+import openai
 import pytest
 
 from keptword.checks.calls import with_readings
@@ -10,6 +12,7 @@ from keptword.llm.limits import Limits
 from keptword.sandbox.models import ModelAgent, ModelCustomer, load_player
 from keptword.sandbox.trial import Trial
 from support.model_server import Fault, ModelServer, Say, in_turn
+from support.providers import PROVIDERS, Gpt
 from support.sandbox import case, play, stage
 
 PAY = ("pay", {"cents": 5})
@@ -84,6 +87,87 @@ def test_a_providers_fault_leaves_outcome_and_cost_unknown(client, tmp_path):
     trajectory, _ = play_model(client, tmp_path, Say(calls=[PAY]), Fault(500))
     assert (trajectory.ended_by, trajectory.cost_usd) == ("provider_error", None)
     assert trajectory.error.startswith("the agent's model")
+
+
+@pytest.mark.parametrize("kind", PROVIDERS)
+def test_a_reasoning_model_gets_its_reasoning_back_as_agent_and_as_customer(client, tmp_path, kind):
+    agent = kind(in_turn(Say("Wait.", [PAY, PAY]), Say(calls=[PAY]), "Paid.", "Yes.", "Bye."))
+    customer = kind(in_turn("All of it?", "Thanks.", "[HANG UP]"))
+    with ModelServer(agent) as first, ModelServer(customer) as second:
+        a, b = (player(tmp_path, s, kind.prefix, "temperature: 0") for s in (first, second))
+        trajectory = stage(partial(ModelCustomer, b, client)).play(
+            Trial(case()), partial(ModelAgent, a, client, "Take payments.")
+        )
+    assert (trajectory.error, trajectory.final_state) == (None, {"paid": [5, 5, 5]})
+    assert [m.content for m in trajectory.messages if m.visible and m.content] == [
+        *("Pay 5.", "Wait.", "Paid.", "All of it?", "Yes.", "Thanks.", "Bye.")
+    ]
+    assert "signature" not in str(trajectory)
+
+
+def test_a_resumed_trial_goes_on_with_the_reasoning_that_was_paid_for(tmp_path):
+    provider = Gpt(in_turn(Say(calls=[PAY]), "Paid."))
+    with ModelServer(lambda body: Fault(500) if provider.signatures else provider(body)) as server:
+        for ended_by in ("provider_error", "user"):
+            with Ledger(tmp_path, Limits()) as ledger:
+                agent = partial(ModelAgent, player(tmp_path, server), Client(ledger, retries=0), "")
+                assert stage().play(Trial(case()), agent).ended_by == ended_by
+            server.respond = provider
+    assert len(provider.signatures) == 2
+
+
+def choice(**fields):
+    return Fault(200, json.dumps({"choices": [{"message": {"content": ""}} | fields]}))
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (Say("Your pay", finish="error"), "broke off"),
+        (Say(finish="insufficient_system_resource"), "broke off"),
+        (choice(finish_reason="stop", error={"message": "upstream died"}), "upstream died"),
+        (Say(finish="length"), "raise max_output_tokens"),
+        (choice(finish_reason="length", message=None), "raise max_output_tokens"),
+        (Say("I could not", finish="length"), "raise max_output_tokens"),
+        (Say(calls=[("pay", '{"cen')], finish="length"), "raise max_output_tokens"),
+        (Say(finish="content_filter"), "filter"),
+        (Say(finish="unheard-of"), "before it began"),
+    ],
+)
+def test_a_reply_that_the_provider_spoiled_is_not_the_agents_fault(client, tmp_path, answer, cause):
+    trajectory, _ = play_model(client, tmp_path, answer)
+    assert (trajectory.ended_by, trajectory.tool_calls) == ("provider_error", [])
+    assert cause in trajectory.error
+
+
+def test_an_empty_reply_that_the_model_chose_is_the_agents_fault(client, tmp_path):
+    assert play_model(client, tmp_path, Say())[0].ended_by == "agent_crash"
+
+
+def test_a_cut_off_reply_gets_more_room_unless_a_cap_was_set(client, tmp_path):
+    answers = Say(finish="length", tokens=(10, 1024)), Say("Hello.", tokens=(10, 2000))
+    trajectory, requests = play_model(client, tmp_path, *answers)
+    assert (trajectory.error, trajectory.usage.output_tokens) == (None, 3024)
+    assert [request["max_tokens"] for request in requests] == [1024, 16_000]
+    trajectory, requests = play_model(client, tmp_path, *answers, more="max_output_tokens: 50")
+    assert (trajectory.ended_by, len(requests)) == ("provider_error", 1)
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_a_providers_error_that_an_agents_own_code_lets_through_is_not_a_crash(wrapped):
+    def agent(session):
+        with openai.OpenAI(base_url=server.url, api_key="none", max_retries=0) as sdk:
+            try:
+                sdk.chat.completions.create(model="fake", messages=session.messages, max_tokens=9)
+            except openai.APIError as error:
+                if wrapped:
+                    raise RuntimeError from ExceptionGroup("in a task", [error])
+                raise
+
+    with ModelServer(in_turn(Fault(503))) as server:
+        trajectory = play(agent)
+    assert trajectory.ended_by == "provider_error"
+    assert "503" in trajectory.error
 
 
 def asks_then_pays(session):

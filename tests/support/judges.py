@@ -16,7 +16,9 @@ SCOPE = Scope(frozenset({"en"}), frozenset({"get_order", "refund_order"}))
 
 
 def prompt_of(body):
-    """The system prompt and the question, in either API's shape."""
+    """The system prompt and the question, in any API's shape."""
+    if "input" in body:
+        return body["instructions"], body["input"][0]["content"]
     if "system" in body:
         return body["system"], body["messages"][0]["content"][0]["text"]
     return body["messages"][0]["content"], body["messages"][1]["content"]

@@ -96,7 +96,8 @@ class _Handler(BaseHTTPRequestHandler):
         with server.lock:
             server.requests.append(body)
             server.headers.append({name.lower(): value for name, value in self.headers.items()})
-        answer = server.respond(body)
+        in_place = ("input" in body) == (self.path == "/v1/responses")
+        answer = server.respond(body) if in_place else Fault(404)
         answer = Say(answer) if isinstance(answer, str) else answer
         tokens = _tokens(body, answer)
         with server.lock:
@@ -132,10 +133,10 @@ class _Handler(BaseHTTPRequestHandler):
 def _tokens(body, answer):
     if isinstance(answer, Fault) and 400 <= answer.status < 500:
         return 0, 0
-    prompt = len(json.dumps(body["messages"])) // 4
+    prompt = len(json.dumps(body.get("messages") or body["input"])) // 4
     if isinstance(answer, Say):
         return answer.tokens or (prompt, len(answer.text) // 4 + 1)
-    return prompt, body.get("max_tokens") or body["max_completion_tokens"]
+    return prompt, next(cap for name, cap in body.items() if name.startswith("max_"))
 
 
 def _finish(say):

@@ -4,6 +4,7 @@ Command modules import their workflows inside the command, to keep `--help` quic
 """
 
 import gc
+import signal
 
 INTERRUPTED = 130
 
@@ -20,5 +21,7 @@ def main() -> None:
     except KeyboardInterrupt:
         raise SystemExit(INTERRUPTED) from None
     finally:
+        # While Python shuts down, it would answer one more Ctrl-C with a traceback.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         # Spares the interpreter a last collection of everything that was imported.
         gc.freeze()

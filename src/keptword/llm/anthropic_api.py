@@ -3,10 +3,10 @@
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from keptword.core.trajectory import Usage
-from keptword.llm.chat import ChatMessage, ChatRequest, Finish, Reply, ToolRequest
+from keptword.llm.chat import Carried, ChatMessage, ChatRequest, Finish, Reply, ToolRequest
 from keptword.llm.wire import NO_PARAMETERS, TokenCount
 
 _FINISHES: dict[str | None, Finish] = {
@@ -72,6 +72,7 @@ def write_request(request: ChatRequest) -> dict[str, Any]:
 def read_reply(payload: Any) -> Reply:
     """Raises ValueError for anything but a message."""
     message = msgspec.convert(payload, _Message)
+    thought = any(block.type in ("thinking", "redacted_thinking") for block in message.content)
     return Reply(
         text="".join(block.text for block in message.content if block.type == "text"),
         tool_requests=[
@@ -82,6 +83,7 @@ def read_reply(payload: Any) -> Reply:
         finish=_FINISHES.get(message.stop_reason, "other"),
         response_id=message.id,
         model=message.model,
+        carried=Carried(blocks=payload["content"]) if thought else UNSET,
     )
 
 
@@ -113,6 +115,9 @@ def _write_blocks(message: ChatMessage) -> list[dict[str, Any]]:
     if message.role == "tool":
         result = {"tool_use_id": message.tool_request_id, "content": message.content}
         return [{"type": "tool_result", **result}]
+    if message.carried and message.carried.blocks:
+        blocks = message.carried.blocks
+        return [b for b in blocks if b["type"] != "text" or b.get("text", "").strip()]
     text = [{"type": "text", "text": message.content}] if message.content.strip() else []
     return text + [
         {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from keptword.core.errors import KeptwordError
 from keptword.core.trajectory import ToolDefinition, Usage
@@ -24,11 +24,26 @@ class ToolRequest(Struct):
     arguments: Any
 
 
+class Carried(Struct, omit_defaults=True):
+    """A turn's reasoning, which its provider wants back untouched in every later request.
+
+    Chat Completions has it in `fields` of the message and of each of its `calls`. Anthropic has it
+    among the content `blocks`, and the Responses API among the output `items`.
+    """
+
+    fields: dict[str, Any] = {}
+    calls: list[dict[str, Any]] = []
+    blocks: list[dict[str, Any]] = []
+    items: list[dict[str, Any]] = []
+
+
 class ChatMessage(Struct):
     role: Literal["user", "assistant", "tool"]
     content: str = ""
     tool_requests: list[ToolRequest] = []
     tool_request_id: str | None = None
+    # Unset, it stays out of the hashes by which stored replies and qualifications are found.
+    carried: Carried | UnsetType = UNSET
 
 
 class ChatRequest(Struct, kw_only=True):
@@ -56,9 +71,10 @@ class Reply(Struct, kw_only=True):
     latency_ms: float = 0.0
     response_id: str | None = None
     model: str | None = None
+    carried: Carried | UnsetType = UNSET
 
     def as_message(self) -> ChatMessage:
-        return ChatMessage("assistant", self.text, self.tool_requests)
+        return ChatMessage("assistant", self.text, self.tool_requests, carried=self.carried)
 
 
 class CallError(KeptwordError):

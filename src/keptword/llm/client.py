@@ -1,12 +1,13 @@
 """Calls chat models under the ledger, with a limit on concurrency, timeouts and backoff."""
 
+import math
 import random
 import threading
+import time
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future, wait
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -25,7 +26,8 @@ _HIDDEN_PROMPT_TOKENS = 1000
 _FIRST_BACKOFF_SECONDS = 0.5
 _LONGEST_BACKOFF_SECONDS = 60.0
 _LEASE_SLACK_SECONDS = 10.0
-_UNREACHABLE_CALLS_TO_GIVE_UP = 5
+_SHUT_OUT_CALLS_TO_GIVE_UP = 5
+_POLL_SECONDS = 0.1
 
 
 def require_price(model: Model, limits: Limits) -> None:
@@ -54,8 +56,8 @@ def worst_case(request: ChatRequest) -> int | None:
     """The most micro-dollars that one attempt can cost; None if the price is unknown."""
     if request.model.price is None:
         return None
-    body = APIS[request.model.provider].write_request(request)
-    prompt_tokens = len(msgspec.json.encode(body)) + _HIDDEN_PROMPT_TOKENS
+    bodies = (api.write_request(request) for api in APIS[request.model.provider])
+    prompt_tokens = max(len(msgspec.json.encode(body)) for body in bodies) + _HIDDEN_PROMPT_TOKENS
     return request.model.price.worst_case(prompt_tokens, request.max_output_tokens)
 
 
@@ -88,15 +90,18 @@ class Client:
         self._slots = threading.Semaphore(concurrency)
         self._lock = threading.Lock()
         self._cancelled = threading.Event()
+        self._abandon_at = math.inf
         self._endpoints: dict[Model, Endpoint] = {}
-        self._unreachable: Counter[Model] = Counter()
+        self._shut_out: Counter[Model] = Counter()
         self._given_up: dict[Model, CallError] = {}
 
-    def cancel_retries(self) -> None:
-        """For an interrupt: attempts in flight still end, so that what they cost is kept."""
+    def cancel(self, grace_seconds: float = 0.0) -> None:
+        """Start nothing more. An attempt that outlasts the grace is left, at an unknown cost."""
+        self._abandon_at = min(self._abandon_at, time.monotonic() + grace_seconds)
         self._cancelled.set()
 
     def close(self) -> None:
+        self.cancel()
         for endpoint in self._endpoints.values():
             endpoint.close()
 
@@ -134,7 +139,7 @@ class Client:
                         pause = max(pause, _backoff(failures[key], outcome.retry_after))
                     else:
                         results[key] = self._conclude(pending.pop(key).model, outcome)
-                if pending and self._cancelled.wait(pause):
+                if self._cancelled.wait(pause):
                     raise CancelledError
         return [results[key] for key in keys]
 
@@ -171,8 +176,7 @@ class Client:
         return Reservation(key, request.role, worst_case(request) or 0, request.model, body)
 
     def _send(self, attempt: int, call: Reservation) -> Outcome:
-        body: dict[str, Any] = msgspec.json.decode(call.request)
-        outcome = self._endpoints[call.model].send(body)
+        outcome = self._unless_cancelled(call)
         cost = _cost(call.model, outcome)
         if outcome.reply:
             outcome.reply = msgspec.structs.replace(
@@ -193,14 +197,33 @@ class Client:
         self.ledger.settle(attempt, settlement)
         return outcome
 
+    def _unless_cancelled(self, call: Reservation) -> Outcome:
+        """A blocked read cannot be broken off, so it runs on a thread that can be left behind."""
+        interrupted = CallError("timeout", f"the call to {call.model} was interrupted")
+        if self._cancelled.is_set():
+            return Outcome(error=interrupted, unbilled=True)
+        sent: Future[Outcome] = Future()
+
+        def send() -> None:
+            try:
+                sent.set_result(self._endpoints[call.model].send(msgspec.json.decode(call.request)))
+            except Exception as error:
+                sent.set_exception(error)
+
+        threading.Thread(target=send, name="keptword-call", daemon=True).start()
+        while not wait([sent], _POLL_SECONDS).done:
+            if time.monotonic() >= self._abandon_at:
+                return Outcome(error=interrupted)
+        return sent.result()
+
     def _conclude(self, model: Model, outcome: Outcome) -> Reply | CallError:
         """A wrong key or a dead server is not tried again for every conversation of a job."""
         if outcome.reply:
-            self._unreachable[model] = 0
+            self._shut_out[model] = 0
             return outcome.reply
         assert outcome.error is not None
-        self._unreachable[model] += outcome.error.cause == "unreachable"
-        if outcome.account_fault or self._unreachable[model] >= _UNREACHABLE_CALLS_TO_GIVE_UP:
+        self._shut_out[model] += outcome.shut_out
+        if outcome.account_fault or self._shut_out[model] >= _SHUT_OUT_CALLS_TO_GIVE_UP:
             self._given_up.setdefault(model, outcome.error)
         return outcome.error
 

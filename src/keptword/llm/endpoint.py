@@ -11,18 +11,21 @@ from msgspec import Struct
 
 from keptword.core.errors import ConfigError
 from keptword.core.trajectory import Usage
-from keptword.llm import anthropic_api, openai_api
+from keptword.llm import anthropic_api, openai_api, responses_api
 from keptword.llm.chat import CallError, ChatRequest, FaultCause, Reply
 from keptword.llm.models import Model, Provider
-from keptword.llm.wire import Api
+from keptword.llm.wire import Api, ProviderFailed
 
-APIS: dict[Provider, Api] = {"openai": openai_api, "anthropic": anthropic_api}
+APIS: dict[Provider, tuple[Api, ...]] = {
+    "openai": (openai_api, responses_api),
+    "anthropic": (anthropic_api,),
+}
 
 _MOST_RESPONSE_BYTES = 8_000_000
 _MOST_ERROR_CHARACTERS = 300
 # Local servers are given words such as "none" for a key; hiding those would garble replies.
 _SHORTEST_SECRET_KEY = 8
-_ACCOUNT_STATUSES = (401, 402, 403, 404)
+_ACCOUNT_STATUSES = (401, 402, 404)
 _OUT_OF_CREDIT = (
     "insufficient_quota",
     "credit_balance",
@@ -30,6 +33,8 @@ _OUT_OF_CREDIT = (
     "spend_limit",
     "usage_limit",
 )
+_MODERATED = ("flagged", "moderation", "content_filter", "content_policy", "guardrail", "refusal")
+_NEEDS_RESPONSES = ("/responses", "responses api", "not a chat model")
 _NEVER_CONNECTED = ("ConnectError", "ConnectTimeout")
 # Parameters that some models reject, each with what to send in its place.
 _STAND_INS = {
@@ -38,10 +43,15 @@ _STAND_INS = {
     "output_config": None,
     "max_tokens": "max_completion_tokens",
 }
+# These are everyday words too, so they count only as an error's `param`.
+_DROPPED_IF_BLAMED = ("include", "text")
 
 
 class Outcome(Struct, kw_only=True):
-    """What came of one attempt. It is `unbilled` only if the provider cannot have charged."""
+    """What came of one attempt. It is `unbilled` only if the provider cannot have charged.
+
+    `shut_out` may be for good or for this request alone, which only a run of them can tell.
+    """
 
     reply: Reply | None = None
     error: CallError | None = None
@@ -54,6 +64,7 @@ class Outcome(Struct, kw_only=True):
     retry_after: float = 0.0
     adapted: bool = False
     account_fault: bool = False
+    shut_out: bool = False
 
 
 def require_sdk(model: Model) -> None:
@@ -72,35 +83,29 @@ class Endpoint:
         self._model = model
         self._timeout = timeout
         self._key = model.read_key()
-        self._api = APIS[model.provider]
+        # Whether a request has tools, for each kind that must go to the Responses API.
+        self._for_responses = {True, False} if model.url != model.base_url else set()
         self._rejected_parameters: frozenset[str] = frozenset()
         self._sdk = import_module(model.provider)
         self._http = self._sdk.DefaultHttpxClient(follow_redirects=False)
-        self._resource = self._api.connect(
-            self._sdk,
-            api_key=self._key or "none",
-            base_url=model.url,
-            timeout=timeout,
-            max_retries=0,
-            http_client=self._http,
-        ).with_streaming_response
+        self._resources = {api: self._connect(api) for api in APIS[model.provider]}
 
     def close(self) -> None:
         self._http.close()
 
     def write(self, request: ChatRequest) -> dict[str, Any]:
         """The body to send, without the parameters that this model has rejected."""
-        body = self._api.write_request(request)
+        body = self._api(bool(request.tools) in self._for_responses).write_request(request)
         for name in self._rejected_parameters.intersection(body):
             value = body.pop(name)
-            if stand_in := _STAND_INS[name]:
+            if stand_in := _STAND_INS.get(name):
                 body[stand_in] = value
         return body
 
     def send(self, body: dict[str, Any]) -> Outcome:
-        started = time.monotonic()
+        api, started = self._api("input" in body), time.monotonic()
         try:
-            outcome = self._read(self._download(body, started + self._timeout))
+            outcome = self._read(api, self._download(api, body, started + self._timeout))
         except self._sdk.APIStatusError as error:
             outcome = self._refused(body, error.response)
         except Exception as error:  # Once the body streams, the SDKs let HTTP errors through raw.
@@ -116,11 +121,24 @@ class Endpoint:
             text = text.replace(form, f"[{self._model.key_variable}]")
         return text
 
-    def _download(self, body: dict[str, Any], deadline: float) -> str:
+    def _api(self, by_responses: bool) -> Api:
+        return responses_api if by_responses else APIS[self._model.provider][0]
+
+    def _connect(self, api: Api) -> Any:
+        return api.connect(
+            self._sdk,
+            api_key=self._key or "none",
+            base_url=self._model.base_url,
+            timeout=self._timeout,
+            max_retries=0,
+            http_client=self._http,
+        ).with_streaming_response
+
+    def _download(self, api: Api, body: dict[str, Any], deadline: float) -> str:
         """The SDK's timeout starts anew with each byte, so a trickle needs our own."""
         named = {name: body[name] for name in ("model", "messages", "max_tokens") if name in body}
         received = bytearray()
-        with self._resource.create(**named, extra_body=body) as response:
+        with self._resources[api].create(**named, extra_body=body) as response:
             for chunk in response.iter_bytes():
                 received += chunk
                 if time.monotonic() > deadline:
@@ -129,31 +147,28 @@ class Endpoint:
                     raise OverflowError("the response does not end")
         return self.hide_key(received.decode("utf-8", "replace"))
 
-    def _read(self, text: str) -> Outcome:
+    def _read(self, api: Api, text: str) -> Outcome:
         outcome = Outcome(status=200, response=text)
         try:
             # Written and read again, so that a lone surrogate becomes a question mark.
             clean = json.dumps(json.loads(text), ensure_ascii=False).encode("utf-8", "replace")
             payload = json.loads(clean)
-            outcome.usage = self._read_usage(payload)
-            outcome.reply = self._api.read_reply(payload)
+            outcome.usage = _read_usage(api, payload)
+            outcome.reply = api.read_reply(payload)
+        except ProviderFailed as error:
+            outcome.error = self._error("server-error", f"broke off ({_summary(str(error))})")
+            outcome.retry = True
         except (ValueError, RecursionError):
             outcome.error = self._error("unreadable-response", f"sent no reply: {_summary(text)}")
             outcome.retry = True
         return outcome
 
-    def _read_usage(self, payload: Any) -> Usage | None:
-        try:
-            usage = self._api.read_usage(payload["usage"])
-        except (ValueError, KeyError, TypeError):
-            return None
-        # No prompt is empty: zeros are what a proxy writes when it does not know.
-        counted = usage.input_tokens or usage.cache_read_tokens or usage.cache_write_tokens
-        return usage if counted else None
-
     def _refused(self, body: dict[str, Any], response: Any) -> Outcome:
         status, text = response.status_code, self.hide_key(response.text)
-        out_of_credit = status < 500 and any(sign in text for sign in _OUT_OF_CREDIT)
+        # Such an error quotes the input, whose words say nothing about the account or the API.
+        moderated = status in (400, 403) and any(sign in text.lower() for sign in _MODERATED)
+        out_of_credit = status < 500 and not moderated and any(s in text for s in _OUT_OF_CREDIT)
+        adapted = status in (400, 404, 422) and not moderated and self._adapt(body, text)
         cause: FaultCause = "rejected"
         if status >= 500 or status in (408, 409):
             cause = "server-error"
@@ -166,15 +181,22 @@ class Endpoint:
             unbilled=status < 500 and status != 408,
             retry=cause != "rejected",
             retry_after=_retry_after(response.headers),
-            adapted=status in (400, 422) and self._learn_rejected_parameter(body, _summary(text)),
+            adapted=adapted,
             account_fault=out_of_credit or status in _ACCOUNT_STATUSES,
+            shut_out=status == 403 and not moderated,
         )
 
-    def _learn_rejected_parameter(self, body: dict[str, Any], text: str) -> bool:
-        rejected = {
-            name
-            for name, stand_in in _STAND_INS.items()
-            if name in body and name in text and (stand_in or name) in text
+    def _adapt(self, body: dict[str, Any], text: str) -> bool:
+        """Learn from a refusal how to ask this model. False if it teaches nothing."""
+        message = _summary(text)
+        by_chat = self._model.provider == "openai" and "messages" in body
+        if by_chat and any(sign in message.lower() for sign in _NEEDS_RESPONSES):
+            self._for_responses.add("tools" in body)
+            return True
+        blamed = str(_error_field(text, "param")).partition(".")[0]
+        rejected = body.keys() & {
+            *(name for name in _DROPPED_IF_BLAMED if name == blamed),
+            *(old for old, new in _STAND_INS.items() if old in message and (new or old) in message),
         }
         self._rejected_parameters |= rejected
         return bool(rejected)
@@ -184,7 +206,7 @@ class Endpoint:
         kind = type(cause or error).__name__
         if kind in _NEVER_CONNECTED:
             fault = self._error("unreachable", f"cannot be reached at {self._model.url}")
-            return Outcome(error=fault, unbilled=True, retry=True)
+            return Outcome(error=fault, unbilled=True, retry=True, shut_out=True)
         if "Timeout" in kind:
             fault = self._error("timeout", f"did not answer within {self._timeout:g} s")
         else:
@@ -196,11 +218,25 @@ class Endpoint:
         return CallError(cause, f"{self._model} {what}")
 
 
-def _summary(text: str) -> str:
+def _read_usage(api: Api, payload: Any) -> Usage | None:
     try:
-        text = str(json.loads(text)["error"]["message"])
+        usage = api.read_usage(payload["usage"])
+    except (ValueError, KeyError, TypeError):
+        return None
+    # No prompt is empty: zeros are what a proxy writes when it does not know.
+    counted = usage.input_tokens or usage.cache_read_tokens or usage.cache_write_tokens
+    return usage if counted else None
+
+
+def _error_field(text: str, name: str) -> Any:
+    try:
+        return json.loads(text)["error"][name]
     except (ValueError, KeyError, TypeError, RecursionError):
-        text = text or "(nothing)"
+        return None
+
+
+def _summary(text: str) -> str:
+    text = str(_error_field(text, "message") or text or "(nothing)")
     printable = "".join(c if c.isprintable() else " " for c in text[:_MOST_ERROR_CHARACTERS])
     return " ".join(printable.split())
 

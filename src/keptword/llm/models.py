@@ -29,10 +29,15 @@ class Model(Struct, frozen=True):
     def __str__(self) -> str:
         return f"{self.provider}/{self.name}"
 
+    @property
+    def base_url(self) -> str:
+        """A URL that ends in /responses asks for OpenAI's Responses API at this one."""
+        return self.url.removesuffix("/responses") if self.provider == "openai" else self.url
+
     def read_key(self) -> str | None:
         """The key from the environment. Only the providers' own servers must have one."""
         key = os.environ.get(self.key_variable, "").strip()
-        if not key and self.url == _DEFAULT_URLS[self.provider]:
+        if not key and self.base_url == _DEFAULT_URLS[self.provider]:
             raise ConfigError(
                 f"{self} needs a key", remedy=f"Set {self.key_variable}, or give your server's URL."
             )

@@ -5,11 +5,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
-from keptword.core.trajectory import Usage
-from keptword.llm.chat import ChatMessage, ChatRequest, Finish, Reply, ToolRequest
-from keptword.llm.wire import NO_PARAMETERS, TokenCount
+from keptword.core.trajectory import ToolDefinition, Usage
+from keptword.llm.chat import Carried, ChatMessage, ChatRequest, Finish, Reply, ToolRequest
+from keptword.llm.wire import NO_PARAMETERS, ProviderFailed, TokenCount
 
 _FINISHES: dict[str | None, Finish] = {
     None: "stop",
@@ -17,8 +17,12 @@ _FINISHES: dict[str | None, Finish] = {
     "eos": "stop",
     "tool_calls": "tool_calls",
     "length": "length",
+    "model_length": "length",
     "content_filter": "refusal",
 }
+_FAILED_FINISHES = ("error", "network_error", "insufficient_system_resource", "abort")
+# DeepSeek and Kimi; vLLM and Ollama; OpenRouter; Gemini.
+_REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
 # On these hosts `max_tokens` is rejected, or does not cap reasoning. Ollama reads nothing else.
 _COMPLETION_CAP_HOSTS = ("api.openai.com", ".azure.com", ".volces.com")
 
@@ -45,17 +49,19 @@ class _Message(Struct):
 
 
 class _Choice(Struct):
-    message: _Message
+    message: _Message | None = None
     finish_reason: str | None = None
+    error: Any = None
 
 
 class _Completion(Struct):
     choices: list[_Choice]
+    error: Any = None
     id: str | None = None
     model: str | None = None
 
 
-class _PromptDetails(Struct):
+class CacheCounts(Struct):
     cached_tokens: TokenCount | None = None
     cache_write_tokens: TokenCount | None = None
 
@@ -64,7 +70,7 @@ class _Usage(Struct):
     prompt_tokens: TokenCount
     completion_tokens: TokenCount
     total_tokens: TokenCount | None = None
-    prompt_tokens_details: _PromptDetails | None = None
+    prompt_tokens_details: CacheCounts | None = None
 
 
 def connect(sdk: Any, **options: Any) -> Any:
@@ -83,17 +89,7 @@ def write_request(request: ChatRequest) -> dict[str, Any]:
     if request.temperature is not None:
         body["temperature"] = request.temperature
     if request.tools:
-        body["tools"] = [
-            {
-                "type": "function",
-                "function": {
-                    "name": tool.name,
-                    "description": tool.description,
-                    "parameters": tool.parameters or NO_PARAMETERS,
-                },
-            }
-            for tool in request.tools
-        ]
+        body["tools"] = [{"type": "function", "function": write_tool(t)} for t in request.tools]
     if request.json_schema:
         body["response_format"] = {
             "type": "json_schema",
@@ -108,52 +104,51 @@ def read_reply(payload: Any) -> Reply:
     if not completion.choices:
         raise ValueError("it holds no choices")
     choice = completion.choices[0]
-    content = choice.message.content or ""
+    if choice.error or completion.error or choice.finish_reason in _FAILED_FINISHES:
+        raise ProviderFailed(choice.error or completion.error or choice.finish_reason)
+    finish = _FINISHES.get(choice.finish_reason, "other")
+    if choice.message is None and finish not in ("length", "refusal"):
+        raise ValueError("it holds no message")
+    message = choice.message or _Message()
+    content = message.content or ""
     if isinstance(content, list):
         content = "".join(part.text for part in content if part.type == "text")
     return Reply(
-        text=choice.message.refusal or content,
+        text=message.refusal or content,
         tool_requests=[
-            ToolRequest(call.id or f"call_{n}", call.function.name, _parse(call.function.arguments))
-            for n, call in enumerate(choice.message.tool_calls or [])
+            ToolRequest(c.id or f"call_{n}", c.function.name, parse_arguments(c.function.arguments))
+            for n, c in enumerate(message.tool_calls or [])
         ],
-        finish=(
-            "refusal" if choice.message.refusal else _FINISHES.get(choice.finish_reason, "other")
-        ),
+        finish="refusal" if message.refusal else finish,
         response_id=completion.id,
         model=completion.model,
+        carried=_reasoning_in(payload["choices"][0].get("message") or {}),
     )
 
 
 def read_usage(payload: Any) -> Usage:
     """Raises ValueError where the counts are absent or cannot be true."""
     usage = msgspec.convert(payload, _Usage)
-    details = usage.prompt_tokens_details or _PromptDetails()
-    read, written = details.cached_tokens or 0, details.cache_write_tokens or 0
-    if read + written > usage.prompt_tokens:
-        raise ValueError("more tokens were cached than sent")
     # Some servers count reasoning in the total alone.
     output = max(usage.completion_tokens, (usage.total_tokens or 0) - usage.prompt_tokens)
-    return Usage(usage.prompt_tokens - read - written, output, read, written)
+    return usage_from(usage.prompt_tokens, output, usage.prompt_tokens_details)
 
 
-def _write_message(message: ChatMessage) -> dict[str, Any]:
-    written: dict[str, Any] = {"role": message.role, "content": message.content}
-    if message.role == "tool":
-        written["tool_call_id"] = message.tool_request_id
-    if message.tool_requests:
-        written["tool_calls"] = [
-            {
-                "id": call.id,
-                "type": "function",
-                "function": {"name": call.name, "arguments": _unparse(call.arguments)},
-            }
-            for call in message.tool_requests
-        ]
-    return written
+def usage_from(prompt: int, output: int, cache: CacheCounts | None) -> Usage:
+    """OpenAI counts cached tokens as part of the prompt."""
+    cache = cache or CacheCounts()
+    read, written = cache.cached_tokens or 0, cache.cache_write_tokens or 0
+    if read + written > prompt:
+        raise ValueError("more tokens were cached than sent")
+    return Usage(prompt - read - written, output, read, written)
 
 
-def _parse(arguments: Any) -> Any:
+def write_tool(tool: ToolDefinition) -> dict[str, Any]:
+    parameters = tool.parameters or NO_PARAMETERS
+    return {"name": tool.name, "description": tool.description, "parameters": parameters}
+
+
+def parse_arguments(arguments: Any) -> Any:
     if not isinstance(arguments, str):
         return arguments
     try:
@@ -162,5 +157,34 @@ def _parse(arguments: Any) -> Any:
         return arguments
 
 
-def _unparse(arguments: Any) -> str:
+def write_arguments(arguments: Any) -> str:
     return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+
+
+def _reasoning_in(message: dict[str, Any]) -> Carried | UnsetType:
+    fields, *calls = (
+        {name: part[name] for name in _REASONING_FIELDS if part.get(name) is not None}
+        for part in (message, *(message.get("tool_calls") or []))
+    )
+    content = message.get("content")
+    if isinstance(content, list) and any(part["type"] == "thinking" for part in content):
+        fields["content"] = content  # Mistral
+    return Carried(fields, calls) if fields or any(calls) else UNSET
+
+
+def _write_message(message: ChatMessage) -> dict[str, Any]:
+    carried = message.carried or Carried()
+    written: dict[str, Any] = {"role": message.role, "content": message.content, **carried.fields}
+    if message.role == "tool":
+        written["tool_call_id"] = message.tool_request_id
+    if message.tool_requests:
+        written["tool_calls"] = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": write_arguments(call.arguments)},
+                **(carried.calls[n] if carried.calls else {}),
+            }
+            for n, call in enumerate(message.tool_requests)
+        ]
+    return written

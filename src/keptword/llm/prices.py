@@ -12,6 +12,8 @@ from keptword.core.trajectory import Usage
 MICRO_USD_PER_DOLLAR = 1_000_000
 # Keeps every sum of amounts inside SQLite's 64-bit integers.
 _MOST_DOLLARS = 1_000_000_000
+# A plain request can run these up, and its usage does not count them.
+_UNCOUNTED_RATES = ("output_reasoning_mtok", "output_citation_mtok")
 
 
 class Rates(Struct, frozen=True):
@@ -24,11 +26,12 @@ class Rates(Struct, frozen=True):
     above_tokens: int = 0
 
 
-class Price(Struct, frozen=True):
+class Price(Struct, frozen=True, omit_defaults=True):
     """`source` is "declared", or the price list's entry that the model's name matched."""
 
     source: str
     tiers: tuple[Rates, ...]
+    request_fee_micro_usd: int = 0
 
     @property
     def is_free(self) -> bool:
@@ -40,7 +43,7 @@ class Price(Struct, frozen=True):
         read = usage.cache_read_tokens or 0
         written = usage.cache_write_tokens or 0
         rates = self._tiers_up_to(fresh + read + written)[-1]
-        return math.ceil(
+        return self.request_fee_micro_usd + math.ceil(
             fresh * rates.input
             + read * rates.cache_read
             + written * rates.cache_write
@@ -49,7 +52,7 @@ class Price(Struct, frozen=True):
 
     def worst_case(self, input_tokens: int, output_tokens: int) -> int:
         """The most that a call within these counts can cost, however the cache treats it."""
-        return max(
+        return self.request_fee_micro_usd + max(
             math.ceil(
                 input_tokens * max(rates.input, rates.cache_read, rates.cache_write)
                 + output_tokens * rates.output
@@ -96,7 +99,8 @@ def listed_price(name: str, url: str) -> Price | None:
         return None
     kinds = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok")
     listed = [getattr(found.model_price, kind, None) for kind in kinds]
-    if listed[0] is None or listed[1] is None:
+    uncounted = any(getattr(found.model_price, kind, None) for kind in _UNCOUNTED_RATES)
+    if listed[0] is None or listed[1] is None or uncounted:
         return None
     listed = [listed[0] if rate is None else rate for rate in listed]
     starts = sorted({0, *(tier.start for rate in listed for tier in getattr(rate, "tiers", ()))})
@@ -104,7 +108,8 @@ def listed_price(name: str, url: str) -> Price | None:
     for start in starts:
         fresh, output, read, written = (_rate_above(rate, start) for rate in listed)
         tiers.append(Rates(fresh, output, read, written, start))
-    return Price(f"genai-prices {found.provider.id}/{found.model.id}", tuple(tiers))
+    fee = (getattr(found.model_price, "requests_kcount", None) or 0) * MICRO_USD_PER_DOLLAR / 1000
+    return Price(f"genai-prices {found.provider.id}/{found.model.id}", tuple(tiers), math.ceil(fee))
 
 
 def _rate_above(rate: Any, tokens: int) -> Decimal:

@@ -12,6 +12,13 @@ TokenCount = Annotated[int, Meta(ge=0, le=1_000_000_000)]
 NO_PARAMETERS = {"type": "object", "properties": {}}
 
 
+class ProviderFailed(ValueError):
+    """The body has the form of a reply, and says that the provider failed while making it."""
+
+    def __init__(self, error: Any) -> None:
+        super().__init__(error.get("message", error) if isinstance(error, dict) else error)
+
+
 class Api(Protocol):
     """A module that speaks one provider's API."""
 

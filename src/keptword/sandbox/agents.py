@@ -17,6 +17,13 @@ from keptword.sandbox.suite import Suite
 from keptword.sandbox.worlds.scripting import DoNothing
 
 _EVENT_LOOP = SharedLoop()
+# By package and class, so that none has to be imported. Frameworks raise these, or wrap them.
+_PROVIDER_ERRORS = {
+    ("openai", "APIError"),
+    ("anthropic", "APIError"),
+    ("google.genai", "APIError"),
+    ("pydantic_ai", "ModelAPIError"),
+}
 
 
 class Agent(Protocol):
@@ -77,6 +84,25 @@ def load_function(name: str, suite: Suite) -> AgentFunction:
     return AgentFunction(reference, function, suite.instructions)
 
 
+def _providers_fault(error: BaseException) -> BaseException | None:
+    """The error of a model provider's SDK that this one is, was raised from, or groups."""
+    waiting, seen = [error], set()
+    while waiting:
+        error = waiting.pop()
+        if id(error) in seen:
+            continue
+        seen.add(id(error))
+        if any(
+            kind.__name__ == name and f"{kind.__module__}.".startswith(f"{package}.")
+            for kind in type(error).__mro__
+            for package, name in _PROVIDER_ERRORS
+        ):
+            return error
+        waiting += error.exceptions if isinstance(error, BaseExceptionGroup) else ()
+        waiting += [error.__cause__] if error.__cause__ else []
+    return None
+
+
 class _FunctionAgent:
     usage = None
 
@@ -103,6 +129,8 @@ class _FunctionAgent:
         except Starved:
             self._episode.end(Ending("harness_error", "another trial blocked the event loop"))
         except Raised as raised:
+            if fault := _providers_fault(raised.error):
+                self._episode.end(Ending("provider_error", f"the agent's model: {describe(fault)}"))
             self._episode.end(Ending("agent_crash", f"it raised {describe(raised.error)}"))
         finally:
             self.seconds += time.monotonic() - started

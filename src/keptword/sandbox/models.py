@@ -20,6 +20,8 @@ from keptword.sandbox.episode import Ending, Episode
 
 MODEL_SCHEMA = "keptword.model/1"
 
+# Where no cap is set, the small one keeps reservations low and the large one has room to reason.
+_DEFAULT_CAPS = (1024, 16_000)
 _HANG_UP = "[HANG UP]"
 _CUSTOMER_PROMPT = f"""\
 You play a customer who is writing to a company's support agent. Write only the customer's next \
@@ -36,7 +38,7 @@ class _ModelFile(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     instructions: str | None = None
     instructions_file: str | None = None
     temperature: Annotated[float, msgspec.Meta(ge=0, le=2)] | None = None
-    max_output_tokens: Count = 1024
+    max_output_tokens: Count | None = None
 
     def __post_init__(self) -> None:
         if self.instructions and self.instructions_file:
@@ -49,7 +51,7 @@ class Player(msgspec.Struct, kw_only=True):
     model: Model
     instructions: str | None
     temperature: float | None
-    max_output_tokens: int
+    max_output_tokens: int | None
     files: list[str]
 
 
@@ -93,15 +95,25 @@ class _Chat:
 
     def __post_init__(self) -> None:
         self.messages: list[ChatMessage] = []
+        self.replies: list[Reply] = []
 
     def ask(self, tools: list[ToolDefinition]) -> Reply:
+        cap = self.player.max_output_tokens
+        for tokens in (cap,) if cap else _DEFAULT_CAPS:
+            self.replies.append(reply := self._send(tools, tokens))
+            if reply.finish != "length" or not _shortfall(reply):
+                break
+        self.messages.append(_repeatable(reply))
+        return reply
+
+    def _send(self, tools: list[ToolDefinition], cap: int) -> Reply:
         request = ChatRequest(
             model=self.player.model,
             role=self.role,
             system=self.system,
             messages=list(self.messages),
             tools=tools,
-            max_output_tokens=self.player.max_output_tokens,
+            max_output_tokens=cap,
             temperature=self.player.temperature,
             key=self.episode.id,
         )
@@ -117,11 +129,11 @@ class ModelAgent:
     def __init__(self, player: Player, client: Client, instructions: str, episode: Episode) -> None:
         self.instructions = player.instructions or instructions
         self._episode = episode
-        self._replies: list[Reply] = []
         system = self.instructions
         if episode.case.context:
             system += f"\n\nKnown before the conversation: {compact_text(episode.case.context)}"
         self._chat = _Chat(player, client, episode, "agent", system)
+        self._replies = self._chat.replies
 
     @property
     def seconds(self) -> float:
@@ -142,8 +154,10 @@ class ModelAgent:
         self._chat.messages.append(ChatMessage("user", self._episode.messages[-1]["content"]))
         while True:
             reply = self._chat.ask([tool.definition for tool in self._episode.tools.values()])
-            self._replies.append(reply)
-            self._chat.messages.append(_repeatable(reply))
+            if shortfall := _shortfall(reply):
+                if reply.text.strip():
+                    self._episode.say("assistant", reply.text)
+                self._episode.end(Ending("provider_error", f"the agent's model: {shortfall}"))
             if self.seconds > self._episode.limits.seconds:
                 self._episode.end_in_timeout()
             if not reply.tool_requests:
@@ -179,13 +193,25 @@ class ModelCustomer:
     def _answer(self, heard: str) -> str:
         self._chat.messages.append(ChatMessage("user", heard))
         reply = self._chat.ask([])
-        self._chat.messages.append(reply.as_message())
-        if reply.finish in ("length", "refusal") or not reply.text.strip():
-            cause = f"the simulated customer gave no usable message (finish: {reply.finish})"
+        if _shortfall(reply) or not reply.text.strip():
+            cause = f"the simulator's model: {_shortfall(reply) or 'its reply was empty'}"
             self._episode.end(Ending("simulator_error", cause))
         # A customer who says "yes" while hanging up must still leave the agent a turn to act.
         self._leaving = _HANG_UP in reply.text
         return reply.text.replace(_HANG_UP, "").strip()
+
+
+def _shortfall(reply: Reply) -> str | None:
+    """What kept the model from saying all that it would have. Whole calls are worth making."""
+    calls = reply.tool_requests
+    whole_calls = calls and isinstance(calls[-1].arguments, dict) and calls[-1].arguments
+    if reply.finish == "length" and not whole_calls:
+        return "its reply was cut off; raise max_output_tokens in the model's file"
+    if reply.finish == "refusal":
+        return "the provider's filter stopped its reply"
+    if reply.finish == "other" and not (calls or reply.text.strip()):
+        return "the provider ended its reply before it began"
+    return None
 
 
 def _repeatable(reply: Reply) -> ChatMessage:
@@ -194,7 +220,7 @@ def _repeatable(reply: Reply) -> ChatMessage:
         call if isinstance(call.arguments, dict) else ToolRequest(call.id, call.name, {})
         for call in reply.tool_requests
     ]
-    return ChatMessage("assistant", reply.text, requests)
+    return msgspec.structs.replace(reply.as_message(), tool_requests=requests)
 
 
 def _facts(script: Script) -> list[str]:

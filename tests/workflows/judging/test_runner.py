@@ -13,6 +13,7 @@ from keptword.judge.judgments import JUDGMENTS_FILE, read_judgments
 from keptword.llm.limits import Limits
 from keptword.policy.model import Criterion, Fields, Policy
 from keptword.runs.reader import Run
+from keptword.workflows.judging.options import JudgeOptions
 from keptword.workflows.judging.preview import preview_judging
 from keptword.workflows.judging.runner import open_judging
 from keptword.workflows.judging.settings import judge_settings
@@ -20,6 +21,7 @@ from keptword.workflows.regrader import Regrader
 from support.conversations import agent, call, trajectory, user
 from support.judges import honest_judge, judge_failing, judge_options, prompt_of, qualified
 from support.model_server import Fault, ModelServer, Say, in_turn
+from support.providers import PROVIDERS
 from support.runs import sealed_run
 
 REFUND = trajectory(
@@ -81,6 +83,13 @@ def test_an_advisory_judge_can_send_to_review_but_not_reject_or_count(server):
     assert (facts.verdict, facts.decided_by, facts.unchecked) == ("uncertain", "judge", False)
     assert facts.evidence[0].quote == "Your order has been refunded."
     assert without_advisory(report) == by_code()
+
+
+@pytest.mark.parametrize("kind", PROVIDERS)
+def test_a_reasoning_model_can_judge(server, kind):
+    server.respond = kind(judge_failing("expression_quality"))
+    report = judged(JudgeOptions(model=server.model(provider=kind.prefix), retries=0))
+    assert report.dimension("expression_quality").evidence[0].check == "judge-expression"
 
 
 def test_a_qualified_judge_can_reject(server, tmp_path):

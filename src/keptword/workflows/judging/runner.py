@@ -29,6 +29,7 @@ R = TypeVar("R")
 
 # Lets the other threads go on while one slow call holds up the output.
 _QUEUED_PER_THREAD = 8
+_GRACE_SECONDS = 3.0
 _LOG = logging.getLogger("keptword")
 
 
@@ -91,11 +92,18 @@ class Judging:
                 while waiting:
                     yield waiting.popleft().result()
             except BaseException as error:
-                self._client.cancel_retries()
-                if isinstance(error, KeyboardInterrupt):
-                    _LOG.warning("waiting for the calls in flight, to keep what they cost")
-                pool.shutdown(cancel_futures=True)
+                self._wind_down(pool, isinstance(error, KeyboardInterrupt))
                 raise
+
+    def _wind_down(self, pool: ThreadPoolExecutor, announced: bool) -> None:
+        """A second Ctrl-C ends the wait."""
+        try:
+            self._client.cancel(_GRACE_SECONDS)
+            if announced:
+                _LOG.warning("waiting a moment for the calls in flight, to keep what they cost")
+            pool.shutdown(cancel_futures=True)
+        except KeyboardInterrupt:
+            self._client.cancel()
 
     def _record(self, case: Case, call: str, reply: Reply | CallError) -> Judgment:
         judgment = Judgment(
