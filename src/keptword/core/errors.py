@@ -25,3 +25,15 @@ class ConfigError(KeptwordError):
 
 class RunError(KeptwordError):
     """A run folder cannot be opened, resumed or written."""
+
+
+class MissingPackageError(KeptwordError):
+    """A compiled package that some systems have no wheel for is needed, and cannot be loaded."""
+
+    def __init__(self, what: str, package: str) -> None:
+        super().__init__(
+            f"{what} need {package}, which is not installed or cannot be loaded",
+            remedy=f"Try `pip install {package}`. If there is none for this system, run keptword "
+            "where there is, such as in the image python:3.13-slim, or leave them out.",
+        )
+        self.args = what, package

@@ -1,4 +1,7 @@
-"""A quick, linear-time look for a pattern, which clears most conversations before slower work."""
+"""A quick, linear-time look for a pattern, which clears most conversations before slower work.
+
+A pattern must mean the same to RE2 and to `re`, and not make `re` backtrack.
+"""
 
 import re
 from functools import cache
@@ -38,6 +41,19 @@ class _Deferred:
 
 @cache
 def _compiled(pattern: str) -> Any:
-    import re2
-
+    try:
+        import re2
+    except ImportError:
+        return _WithoutRe2(pattern)
     return re2.compile(f"(?i){pattern}".encode())
+
+
+class _WithoutRe2:
+    """Slower, for systems that have no wheel of RE2. It only ever gets keptword's own patterns."""
+
+    def __init__(self, pattern: str) -> None:
+        spelled = re.sub(r"\\x\{(\w+)\}", lambda match: chr(int(match[1], 16)), pattern)
+        self._pattern = re.compile(spelled, re.IGNORECASE | re.ASCII)
+
+    def search(self, data: bytes) -> re.Match[str] | None:
+        return self._pattern.search(data.decode())

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, Literal
 
-from keptword.core.errors import KeptwordError
+from keptword.core.errors import KeptwordError, MissingPackageError
 
 Place = Literal["tool", "call", "reply", "end"]
 
@@ -44,8 +44,10 @@ class Program:
     """A compiled expression. `reads` lists the variables that it names."""
 
     def __init__(self, source: str, variables: tuple[str, ...]) -> None:
-        from keptword.policy.functions import environment
-
+        try:
+            from keptword.policy.functions import environment
+        except ImportError:
+            raise MissingPackageError("a policy's expressions", "cel-expr-python") from None
         try:
             self._compiled = environment(variables).compile(source)
         except RuntimeError as error:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from keptword.core.errors import ConfigError
+from keptword.core.errors import ConfigError, MissingPackageError
 
 _PIECE = re.compile(r"\{\w+\}|\s+|.", re.DOTALL)
 _SPACE = r"[*_`]*[\s\pZ]+[*_`]*"
@@ -17,8 +17,10 @@ _FIRST_UNSPACED_SCRIPT = "\u0e00"
 
 @lru_cache(maxsize=1024)
 def compile_pattern(pattern: str) -> Any:
-    import re2
-
+    try:
+        import re2
+    except ImportError:
+        raise MissingPackageError("a policy's wording rules and patterns", "google-re2") from None
     options = re2.Options()
     options.log_errors = False
     try:

@@ -33,6 +33,12 @@ def validate(policy: PolicyFile, file: YamlFile) -> None:
         raise file.error(*fault)
 
 
+def require_packages(policy: PolicyFile) -> None:
+    """Compiles a stored policy, so that a missing package is an error and not another verdict."""
+    for check in (_definitions, _tools, _rules, _wording):
+        list(check(policy))
+
+
 def _blanks(value: Any, keys: KeyPath) -> Iterator[Mismatch]:
     """A key that has lost its value must not quietly weaken a rule."""
     if value is None and keys:

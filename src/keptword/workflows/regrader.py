@@ -9,6 +9,7 @@ from keptword.core.version import VERSION
 from keptword.judge.criteria import criteria_of
 from keptword.judge.judgments import JUDGMENTS_FILE, read_judgments
 from keptword.policy.model import Policy
+from keptword.policy.validation import require_packages
 from keptword.runs.reader import Run
 from keptword.workflows.judging.cases import case_to_judge
 from keptword.workflows.safe_grading import grade_safely, grading_failure
@@ -18,6 +19,7 @@ class Regrader:
     """Findings that cannot be made again are taken from the stored report."""
 
     def __init__(self, run: Run, policy: Policy) -> None:
+        require_packages(policy)
         self.is_same_version = run.manifest.verifier_version == VERSION
         self._policy = policy
         self._judgments = read_judgments(run.path) if (run.path / JUDGMENTS_FILE).is_file() else {}

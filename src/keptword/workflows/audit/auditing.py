@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from keptword.core.errors import ConfigError, KeptwordError, RunError
+from keptword.core.errors import ConfigError, KeptwordError, MissingPackageError, RunError
 from keptword.policy.storage import restore_policy
 from keptword.runs import layout
 from keptword.runs.reader import Run, is_run
@@ -89,7 +89,7 @@ def _guarded(folder: Path, problems: Callable[[], Iterable[Problem]]) -> Iterato
     """A stored file that cannot be read as what it should be is a finding, not a usage error."""
     try:
         yield from problems()
-    except layout.OtherFormatError:
+    except (layout.OtherFormatError, MissingPackageError):
         raise
     except KeptwordError as error:
         where = (error.where or layout.MANIFEST).removeprefix(f"{folder}{os.sep}")

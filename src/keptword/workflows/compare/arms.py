@@ -13,6 +13,7 @@ from keptword.core.errors import ConfigError, InputError
 from keptword.core.version import VERSION
 from keptword.policy.model import Policy
 from keptword.policy.storage import restore_policy, store_policy
+from keptword.policy.validation import require_packages
 from keptword.release.deciding import Arm
 from keptword.release.gate import Gate, gate_from, load_gate
 from keptword.release.outcomes import ARMS, ArmName
@@ -77,6 +78,8 @@ def open_arms(request: Request) -> Iterator[Arms]:
     pinned = pinned_gate(first_run) if first_run and len(request.paths) == 1 else None
     gate = request.gate(pinned)
     policy = _policy_for(request, first_run)
+    if runs and not runs.keys() >= set(request.paths):
+        require_packages(policy)
     versions = {runs[p].manifest.verifier_version if p in runs else VERSION for p in request.paths}
     with ExitStack() as cleanup:
         inputs = [
