@@ -50,7 +50,10 @@ class JunitWriter:
                 self._write("keptword", "run", "error", "the run stopped before its end")
             self._finish()
 
-    def add(self, report: Report, masked: MaskedTrajectory | None = None) -> None:
+    def add(
+        self, report: Report, masked: MaskedTrajectory | None = None, outcome: str | None = None
+    ) -> None:
+        """`outcome` replaces the usual one of a conversation that is not accepted."""
         group = ".".join(filter(None, [Path(report.source.file).stem or "keptword", report.arm]))
         name = report.trajectory_id
         if report.trial is not None:
@@ -60,9 +63,13 @@ class JunitWriter:
             self._write(group, name)
             return
         reasons = report.review.reasons or [f"{name} failed" for name in report.critical_failures]
-        outcome = "failure" if recommendation in self._failing else "skipped"
+        outcome = outcome or ("failure" if recommendation in self._failing else "skipped")
         body = explain(report, masked() if masked else None)
         self._write(group, name, outcome, f"{recommendation}: {'; '.join(reasons)}", body)
+
+    def add_decision(self, verdict: str, reasons: list[str]) -> None:
+        outcome = {"ship": "", "block": "failure", "inconclusive": "error"}[verdict]
+        self._write("keptword", "gate", outcome, f"{verdict}: {reasons[0]}", "\n".join(reasons))
 
     def add_error(self, error: KeptwordError) -> None:
         self._write("keptword", error.where or "input", "error", error.problem, str(error))

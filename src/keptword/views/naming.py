@@ -92,7 +92,7 @@ def date_and_time(iso_time: str) -> str:
 def _agent_name(agent: dict[str, Any]) -> str:
     if model := agent.get("model"):
         return f"{model['provider']}/{model['name']}"
-    return short_path(agent["function"])
+    return short_path(agent.get("function") or agent["run"])
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -11,12 +11,13 @@ from keptword.policy.model import Policy
 from keptword.runs.layout import MANIFEST
 from keptword.runs.manifest import Manifest
 from keptword.runs.reader import Run
-from keptword.sandbox.pins import Pins
+from keptword.sandbox.pins import Pins, files_read
 from keptword.workflows.audit.judgments import qualification_problems
 
 
 def lapses(run: Run, policy: Policy, now: datetime) -> Iterator[str]:
-    yield from _changed_inputs(run.manifest)
+    yield from _changed_inputs(run.manifest.settings.get("inputs"), run.manifest)
+    yield from _changed_inputs(files_read(run.path), run.manifest)
     yield from expiries(run, policy, now)
 
 
@@ -42,9 +43,8 @@ def _expiry(manifest: Manifest, now: datetime) -> list[str]:
         raise RunError("has no usable period of validity", MANIFEST) from None
 
 
-def _changed_inputs(manifest: Manifest) -> Iterator[str]:
+def _changed_inputs(inputs: object, manifest: Manifest) -> Iterator[str]:
     """A relative path is taken from where the run was made, or else from here."""
-    inputs = manifest.settings.get("inputs")
     made_in = Path(str(manifest.pins.get("cwd", "")))
     for name, stored in inputs.items() if isinstance(inputs, dict) else ():
         if name != STDIN and stored is not None:

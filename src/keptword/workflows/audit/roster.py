@@ -37,8 +37,9 @@ def _lengths(run: Run) -> Iterator[Problem]:
 
 def _trials(run: Run) -> Iterator[Problem]:
     """The plan, the trials as they ended, and the evidence that was graded must all agree."""
-    planned = Counter(Pins.from_settings(run.manifest.settings).trial_ids())
+    pins = Pins.from_settings(run.manifest.settings)
     ended = [_identity(trial) for trial in run.trials()]
+    planned = Counter(pins.trial_ids() + sorted(dict(ended).keys() & set(pins.repeat_ids())))
     graded = [_identity(trial) for trial in run.trajectories()]
     for name, stored in ((layout.TRIALS, ended), (layout.TRAJECTORIES, graded)):
         found = Counter(trial for trial, _ in stored)
