@@ -11,6 +11,7 @@ from keptword.cli.gate_options import (
     MarginOption,
     MetricOption,
     SequentialOption,
+    SmallSuiteOption,
     overrides,
 )
 from keptword.cli.options import FormatOption, JsonOption, NoContentOption, PolicyOption
@@ -56,6 +57,7 @@ def compare(
     metric: MetricOption = None,
     margin: MarginOption = None,
     sequential: SequentialOption = False,
+    small_suite: SmallSuiteOption = False,
     gate: GateOption = None,
     policy: PolicyOption = None,
     labels: LabelsOption = None,
@@ -75,7 +77,7 @@ def compare(
     request = Request(
         paths=[baseline] if candidate is None else [baseline, candidate],
         gate_file=gate,
-        overrides=overrides(metric, margin, sequential),
+        overrides=overrides(metric, margin, sequential, small_suite),
         policy_file=policy,
         format=format,
     )

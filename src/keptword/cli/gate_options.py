@@ -31,8 +31,22 @@ SequentialOption = Annotated[
     bool,
     typer.Option("--sequential", help="Use wider bounds that allow a look each time data arrives."),
 ]
+SmallSuiteOption = Annotated[
+    bool,
+    typer.Option(
+        "--small-suite",
+        help="Ship if no case that the baseline passes is broken. Makes no statistical claim.",
+    ),
+]
 
 
-def overrides(metric: str | None, margin: float | None, sequential: bool) -> dict[str, Any]:
-    given = {"metric": metric, "margin": margin, "sequential": sequential or None}
+def overrides(
+    metric: str | None, margin: float | None, sequential: bool, small_suite: bool = False
+) -> dict[str, Any]:
+    given = {
+        "metric": metric,
+        "margin": margin,
+        "sequential": sequential or None,
+        "small_suite": small_suite or None,
+    }
     return {name: value for name, value in given.items() if value is not None}

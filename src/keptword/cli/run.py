@@ -2,16 +2,17 @@
 
 import os
 import sys
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from keptword.cli.gate_options import EXIT_CODES
+from keptword.cli.gate_options import EXIT_CODES, SmallSuiteOption
 from keptword.cli.judge_options import show_judging, with_judge_options
 from keptword.cli.options import JsonOption, NoContentOption, PolicyOption
-from keptword.cli.output import note, print_json, warn
+from keptword.cli.output import note, prepare_output, print_json, warn
+from keptword.core.errors import ConfigError
 from keptword.runs.layout import DECISION_PAGE
 from keptword.views.text import counted, one_line
 from keptword.workflows.judging.options import JudgeOptions
@@ -29,10 +30,19 @@ def run(
     suite: Annotated[
         str, typer.Argument(metavar="SUITE", help="A suite file, or refunds, or bookings.")
     ],
-    agent: Annotated[str, typer.Option(metavar="A", help=f"The baseline: {_AGENT_HELP}")],
     out: Annotated[Path, typer.Option(metavar="RUN", help="The run folder. Repeat to resume.")],
+    agent: Annotated[str | None, typer.Option(metavar="A", help=_AGENT_HELP)] = None,
     candidate: Annotated[
         str | None, typer.Option(metavar="B", help="A second agent, to gate against the first.")
+    ] = None,
+    baseline: Annotated[
+        Path | None,
+        typer.Option(metavar="RUN", help="A stored run of this suite, to gate the agent against."),
+    ] = None,
+    small_suite: SmallSuiteOption = False,
+    pin: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="A file or folder that the result depends on."),
     ] = None,
     trials: Annotated[int, typer.Option(metavar="K", min=1, help="Repeats of each case.")] = 1,
     cases: Annotated[
@@ -54,17 +64,22 @@ def run(
         Path | None,
         typer.Option(metavar="FILE", help="A gate file, in place of the suite's terms."),
     ] = None,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML for CI.")
+    ] = None,
     as_json: JsonOption = False,
     no_content: NoContentOption = False,
     *,
     judge: JudgeOptions,
 ) -> None:
-    """Run agents in a sandbox; with a candidate, end with the gate's decision.
+    """Run agents in a sandbox; with two arms, end with the gate's decision.
 
     Exit code: 0 to ship, 1 to block, 3 if inconclusive. With one agent: 1 if a trial is
     rejected, else 3 if an outcome is unknown.
     """
     from keptword.views.costs import describe_costs
+    from keptword.views.junit import JunitWriter
+    from keptword.workflows.experiment.junit import write_trials
     from keptword.workflows.experiment.plan import Request, plan_experiment
     from keptword.workflows.experiment.preview import preview
     from keptword.workflows.experiment.result import read_result
@@ -74,6 +89,9 @@ def run(
         suite=suite,
         agent=agent,
         candidate=candidate,
+        baseline=baseline,
+        small_suite=small_suite,
+        pinned=tuple(pin or ()),
         customer=customer,
         trials=trials,
         cases=cases,
@@ -83,17 +101,24 @@ def run(
         time_limit=time_limit,
         options=judge,
     )
-    # What the user's code prints must not end up in the JSON.
-    with redirect_stdout(sys.stderr):
-        experiment = plan_experiment(request)
-        planned = preview(experiment)
-        for warning in planned.warnings:
-            warn(warning)
-        judging = None if judge.dry_run else run_experiment(experiment, out)
-    if judge.dry_run:
-        _show_preview(planned, as_json)
-        _exit(0)
-    result = read_result(out, content=not no_content)
+    if junit:
+        if junit.resolve().is_relative_to(out.resolve()):
+            raise ConfigError("lies inside the run", str(junit), "Write it beside the run.")
+        prepare_output(junit, rb"<testsuite", "JUnit XML")
+    with JunitWriter(junit) if junit and not judge.dry_run else nullcontext() as tests:
+        # What the user's code prints must not end up in the JSON.
+        with redirect_stdout(sys.stderr):
+            experiment = plan_experiment(request)
+            planned = preview(experiment)
+            for warning in planned.warnings:
+                warn(warning)
+            judging = None if judge.dry_run else run_experiment(experiment, out)
+        if judge.dry_run:
+            _show_preview(planned, as_json)
+            _exit(0)
+        result = read_result(out, content=not no_content)
+        if tests:
+            write_trials(tests, out, result.decision, content=not no_content)
     if judging:
         show_judging(judging)
     elif result.costs:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from keptword.core.errors import ConfigError
 from keptword.core.report import Dimension
@@ -35,14 +35,25 @@ from keptword.release.pairing import (
     trials_of,
 )
 from keptword.release.planning import outlook_for
+from keptword.release.small_suite import (
+    case_findings,
+    case_remarks,
+    case_results,
+    without_spare_repeats,
+)
 from keptword.release.spending import cost_per_success, p95_latency
 from keptword.stats.interval import Interval
 from keptword.stats.noninferiority import normal_interval
 from keptword.stats.pass_rates import Tally, pass_hat_k_curve, true_pass_rate
+from keptword.stats.planning import clusters_if_identical
 
 _Finding = tuple[GateVerdict, str]
 _WORST_FIRST: tuple[GateVerdict, ...] = ("block", "inconclusive", "ship")
 _CASES_NAMED = 5
+
+SMALL_SUITE_HINT = (
+    "With --small-suite, the gate asks only that no case be broken, and makes no statistical claim."
+)
 
 
 class Arm(Struct):
@@ -63,6 +74,8 @@ def decide(
 
     `grading` is None for outcome tables, which have no dimensions.
     """
+    if gate.small_suite:
+        return _decide_by_case(baseline, candidate, gate, watched, grading, notes)
     pairing = pair_for(gate, baseline, candidate)
     cases, method = pairing.cases, gate.method
     worst = differences(cases, gate.k, unknown_helps=False)
@@ -84,6 +97,10 @@ def decide(
     warnings = [] if verdict == "block" else list(_regressions(dimensions))
     warnings += _look_alikes([*gate.slices, *(change.name for change in slices)])
     undecided = overall == verdict == "inconclusive"
+    if undecided and is_too_small(len(worst), gate):
+        warnings.append(
+            f"This suite is too small to show that the two are equal. {SMALL_SUITE_HINT}"
+        )
     return Decision(
         verdict=verdict,
         reasons=[*(reason for _, reason in findings), *warnings],
@@ -102,6 +119,55 @@ def decide(
         dimensions=dimensions,
         slices=slices,
         flips=flips(cases),
+        irregularities=pairing.irregularities,
+        notes=list(notes),
+        gate=gate,
+        grading=grading,
+    )
+
+
+def is_too_small(clusters: int, gate: Gate) -> bool:
+    """Whether not even a candidate with the baseline's every outcome could ship."""
+    return gate.margin > 0 and clusters < clusters_if_identical(gate.margin, gate.method)
+
+
+def _decide_by_case(
+    baseline: Arm,
+    candidate: Arm,
+    gate: Gate,
+    watched: Mapping[str, Dimension | None],
+    grading: Grading | None,
+    notes: Sequence[str],
+) -> Decision:
+    paired = pair_for(gate, baseline, candidate)
+    pairing = without_spare_repeats(paired)
+    cases = pairing.cases
+    results = {result.case_id: result for result in case_results(cases)}
+    slices = [replace(item, alarm=False, regressed=False) for item in slice_changes(cases, gate)]
+    dimensions = dimension_changes(cases, gate) if grading else []
+    limits = list(hard_limits(cases, slices, gate, watched))
+    findings = [
+        *case_findings([*results.values()]),
+        *_limit_findings(limits),
+        *_input_findings(baseline.source, candidate.source),
+    ]
+    findings.sort(key=lambda finding: _WORST_FIRST.index(finding[0]))
+    return Decision(
+        verdict=findings[0][0],
+        reasons=[
+            *(reason for _, reason in findings),
+            *_look_alikes([*gate.slices, *(change.name for change in slices)]),
+            *case_remarks([*results.values()]),
+        ],
+        clusters=len({case.cluster for case in cases}),
+        cases=len(cases),
+        baseline=_arm_result(cases, "baseline", baseline.source),
+        candidate=_arm_result(cases, "candidate", candidate.source),
+        limits=[measured.limit for measured in limits],
+        dimensions=[replace(change, regressed=False) for change in dimensions],
+        slices=slices,
+        flips=[replace(f, baseline=results[f.case_id].baseline) for f in flips(paired.cases)],
+        case_results=[*results.values()],
         irregularities=pairing.irregularities,
         notes=list(notes),
         gate=gate,

@@ -13,6 +13,7 @@ DECISION_SCHEMA = "keptword.decision/1"
 STATEMENT = "This is evidence for a release decision. It does not deploy anything."
 
 GateVerdict = Literal["ship", "block", "inconclusive"]
+Standing = Literal["passes", "mended", "flaky", "failing", "undecided", "broken"]
 
 
 class Origin(Struct, kw_only=True):
@@ -101,6 +102,15 @@ class Flip(Struct, kw_only=True):
     positions: tuple[int | None, int | None]
 
 
+class CaseResult(Struct):
+    """What the gate for small suites made of one case."""
+
+    case_id: str
+    standing: Standing
+    baseline: Counts
+    candidate: Counts
+
+
 class Outlook(Struct, kw_only=True):
     """What would settle an interval that reaches both sides of the margin.
 
@@ -117,26 +127,30 @@ class Outlook(Struct, kw_only=True):
 
 
 class Decision(Struct, kw_only=True):
-    """`estimate` and `lower` count unknowns against the candidate; `upper` counts them for it."""
+    """`estimate` and `lower` count unknowns against the candidate; `upper` counts them for it.
+
+    The gate for small suites leaves those and the p-values null, and fills `case_results`.
+    """
 
     schema: str = DECISION_SCHEMA
     verdict: GateVerdict
     reasons: list[str]
     clusters: int
     cases: int
-    estimate: float
-    lower: float
-    upper: float
-    p_ship: float
-    p_block: float
-    clustered_normal: Interval | None
+    estimate: float | None = None
+    lower: float | None = None
+    upper: float | None = None
+    p_ship: float | None = None
+    p_block: float | None = None
+    clustered_normal: Interval | None = None
     baseline: ArmResult
     candidate: ArmResult
-    outlook: Outlook | None
+    outlook: Outlook | None = None
     limits: list[Limit]
     dimensions: list[DimensionChange]
     slices: list[SliceChange]
     flips: list[Flip]
+    case_results: list[CaseResult] = []
     irregularities: list[Irregularity]
     notes: list[str]
     gate: Gate

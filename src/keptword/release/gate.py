@@ -35,7 +35,10 @@ class SliceRule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 class Gate(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """The plan of a comparison. With `k` above 1 it compares pass^k, not single trials."""
+    """The plan of a comparison. With `k` above 1 it compares pass^k, not single trials.
+
+    A `small_suite` is decided case by case, after `repeats` more trials of each case that flips.
+    """
 
     schema: str = GATE_SCHEMA
     metric: Metric = "verified_success"
@@ -47,11 +50,19 @@ class Gate(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     slices: dict[str, SliceRule] = {}
     max_p95_latency_ms: Annotated[float, Meta(gt=0)] | None = None
     max_cost_per_success_usd: Annotated[float, Meta(ge=0)] | None = None
+    small_suite: bool = False
+    repeats: Annotated[int, Meta(ge=0, le=100)] = 2
 
     def __post_init__(self) -> None:
         if self.schema != GATE_SCHEMA:
             raise ValueError(f"this version of keptword reads {GATE_SCHEMA}, not {self.schema}")
         _require_margin(self.margin)
+        critical = any(rule.critical for rule in self.slices.values())
+        if self.small_suite and (self.sequential or self.k > 1 or critical):
+            raise ValueError(
+                "the gate for small suites has no statistics, so it takes no sequential, k or "
+                "critical slice"
+            )
 
     @property
     def method(self) -> Method:

@@ -9,7 +9,7 @@ from typing import Any
 
 from keptword.core.errors import ConfigError
 
-_STANDARD_LIBRARY = Path(traceback.__file__).parent
+_NOT_THE_USERS = (Path(traceback.__file__).parent, Path(__file__).parents[1])
 
 
 def import_named(reference: str, *folders: Path) -> Any:
@@ -47,13 +47,13 @@ def source_files(references: list[str], folders: list[Path]) -> set[Path]:
         if not isinstance(origin, str) or name.partition(".")[0] in ("keptword", "__main__"):
             continue
         path = Path(origin)
-        if (name in named or _is_own(path, folders)) and path.is_file():
+        if (name in named or is_own(path, folders)) and path.is_file():
             files.add(path.resolve())
     return files
 
 
-def _is_own(path: Path, folders: list[Path]) -> bool:
-    installed = "site-packages" in path.parts or path.is_relative_to(_STANDARD_LIBRARY)
+def is_own(path: Path, folders: list[Path]) -> bool:
+    installed = "site-packages" in path.parts or any(map(path.is_relative_to, _NOT_THE_USERS))
     return not installed and any(path.is_relative_to(folder) for folder in folders)
 
 

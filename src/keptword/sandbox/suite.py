@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import msgspec
 
 from keptword.core.errors import ConfigError
+from keptword.core.hashing import hash_value
 from keptword.policy.mismatch import KeyPath, find_mismatch, suggest
 from keptword.policy.yaml_file import YamlFile
 from keptword.sandbox.cases import Case, Limits
@@ -55,6 +56,10 @@ class Suite:
     @property
     def policy_path(self) -> Path | None:
         return self.folder / self.terms.policy if self.terms.policy else None
+
+    def hash_with(self, cases: list[Case]) -> str:
+        tools = [tool.definition for tool in self.tools.values()]
+        return hash_value([self.instructions, tools, cases])
 
     @property
     def code(self) -> list[str]:

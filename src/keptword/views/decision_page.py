@@ -26,7 +26,7 @@ _NAMING_PLACES = re.compile(
     (?:^|(?<=limit[ ]"))([^"]+)(?=[ ]never[ ]fails)
     | (?<=conversations[ ]\()([^)]+)
     | (?:(?<=^worse:[ ]fails[ ])|(?<=^better:[ ]mends[ ]))(.+)
-    | ^(\w+)(?=[ ]regressed,|,[ ]candidate[ ]minus|[ ]\(pass\^|$)
+    | ^(\w+)(?=[ ]regressed,|,[ ]candidate[ ]minus|,[ ]case[ ]by|[ ]\(pass\^|$)
     """
 )
 
@@ -104,7 +104,9 @@ def _split_at_names(text: str, titles: Titles) -> Iterator[tuple[str, bool]]:
             yield part, False
 
 
-def _axis(decision: Decision) -> Axis:
+def _axis(decision: Decision) -> Axis | None:
+    if decision.lower is None or decision.upper is None:
+        return None
     marks = [0.0, -decision.gate.margin, decision.lower, decision.upper]
     if normal := decision.clustered_normal:
         marks += [normal.lower, normal.upper]

@@ -15,6 +15,7 @@ HEADLINES: dict[GateVerdict, str] = {
 }
 NUMERIC = ("Baseline", "Candidate", "Clusters", "Points")
 
+_STANDINGS = {"broken": "fail", "undecided": "uncertain", "flaky": "uncertain", "failing": ""}
 _CASES_NAMED = 20
 _LARGEST_K = 8
 _HASH_CHARACTERS = len("sha256:") + 12
@@ -40,6 +41,7 @@ def details(decision: Decision, most_rows: int) -> list[Section]:
     """Every section that has something to say, apart from the flipped cases."""
     sections = [
         _arms(decision),
+        _case_results(decision, most_rows),
         _limits(decision),
         _dimensions(decision),
         _slices(decision, most_rows),
@@ -87,6 +89,8 @@ def advice(decision: Decision) -> list[str]:
 def basis(decision: Decision) -> str:
     gate = decision.gate
     metric: str = gate.metric if decision.grading else "passed"
+    if gate.small_suite:
+        return f"{metric}, case by case, over {counted(decision.cases, 'case')}."
     metric += f" (pass^{gate.k})" if gate.k > 1 else ""
     method = "sequential" if gate.sequential else "fixed-sample"
     return (
@@ -140,7 +144,11 @@ def _advice(outlook: Outlook, decision: Decision) -> Iterator[str]:
 
 def _arms(decision: Decision) -> Section:
     measures: dict[str, Callable[[ArmResult], str | None]] = {
-        "passed": lambda arm: rate(arm.passed, arm.trials),
+        "passed": lambda arm: (
+            f"{arm.passed:,}/{arm.trials:,}"
+            if decision.gate.small_suite
+            else rate(arm.passed, arm.trials)
+        ),
         "unknown": lambda arm: f"{arm.unknown:,}",
         "p95 latency": lambda arm: _optional("{:,.0f} ms", arm.p95_latency_ms),
         "cost per success": lambda arm: _optional("${:,.4f}", arm.cost_per_success_usd),
@@ -154,7 +162,8 @@ def _arms(decision: Decision) -> Section:
         if any(cells)
     ]
     curves = list(zip(*(arm.pass_hat_k[:_LARGEST_K] for arm in arms), strict=True))
-    rows[2:2] = [Row([f"pass^{k}", *map("{:.3f}".format, at)]) for k, at in enumerate(curves, 1)]
+    if not decision.gate.small_suite:
+        rows[2:2] = [Row([f"pass^{k}", *map("{:.3f}".format, p)]) for k, p in enumerate(curves, 1)]
     lines = []
     if normal := decision.clustered_normal:
         bounds = f"{points(normal.lower)} to {points(normal.upper)} points"
@@ -163,6 +172,19 @@ def _arms(decision: Decision) -> Section:
     if has_unknowns(decision):
         lines.append("Unknowns count against the candidate for shipping, and for it for blocking.")
     return Section("Arms", lines, ("Measure", "Baseline", "Candidate"), tuple(rows))
+
+
+def _case_results(decision: Decision, most_rows: int) -> Section:
+    results = [result for result in decision.case_results if result.standing in _STANDINGS]
+    results.sort(key=lambda result: list(_STANDINGS).index(result.standing))
+    rows = tuple(
+        Row([r.case_id, tally(r.baseline), tally(r.candidate), r.standing], _STANDINGS[r.standing])
+        for r in results[:most_rows]
+    )
+    hidden = len(results) - len(rows)
+    lines = [f"The JSON has {counted(hidden, 'more case')}."] if hidden else []
+    headers = ("Case", "Baseline", "Candidate", "Standing")
+    return Section("Cases that the candidate does not always pass", lines, headers, rows)
 
 
 def _limits(decision: Decision) -> Section:

@@ -1,20 +1,52 @@
 """What an experiment's manifest says, so that a resume or an audit can tell what has changed."""
 
 import subprocess
+import threading
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from keptword.core.errors import RunError
 from keptword.core.hashing import hash_file, hash_value
 from keptword.runs.manifest import working_folder
+from keptword.runs.writer import RunWriter
 from keptword.sandbox.agents import AgentFunction
 from keptword.sandbox.importing import source_files
 from keptword.sandbox.models import Player
-from keptword.sandbox.pins import Pins
+from keptword.sandbox.pins import READS_FILE, FilesRead, Pins, changed_files, files_read
 from keptword.sandbox.worlds import BUILT_IN_SUITES
+from keptword.workflows.experiment.baseline import StoredBaseline
 from keptword.workflows.experiment.plan import Experiment
 from keptword.workflows.judging.settings import judge_settings
+
+
+class ReadsRecord:
+    """Keeps the run's list of the files that were read. Thread-safe."""
+
+    def __init__(self, writer: RunWriter, experiment: Experiment) -> None:
+        """Refuses a run whose trials read something that has changed since."""
+        self._writer = writer
+        self._reads = experiment.reads
+        self._stored = files_read(writer.path)
+        self._lock = threading.Lock()
+        if changed := changed_files(self._stored):
+            problem = f"holds a different run: {changed[0]}, which its trials read, has changed"
+            remedy = "Choose another --out, or delete the folder to start again."
+            raise RunError(problem, str(writer.path), remedy)
+
+    def update(self, *, with_modules: bool = False) -> None:
+        """Modules that were imported late are slow to list, so that is done once."""
+        pinned = self._writer.manifest.settings["inputs"]
+        own_folder = self._writer.path.absolute()
+        with self._lock:
+            late = source_files([], self._reads.folders) if with_modules else ()
+            found = {path: hash_file(path) for path in late} | self._reads.hashes()
+            hashes = self._stored | {str(p): found[p] for p in found if own_folder not in p.parents}
+            inputs = {name: h for name, h in sorted(hashes.items()) if h and name not in pinned}
+            if inputs != self._stored:
+                self._writer.write_json(READS_FILE, FilesRead(hashes=inputs))
+                self._stored = inputs
 
 
 def manifest_settings(experiment: Experiment) -> dict[str, Any]:
@@ -34,12 +66,11 @@ def manifest_pins() -> dict[str, Any]:
 
 def _pins(experiment: Experiment) -> Pins:
     suite, request = experiment.suite, experiment.request
-    tools = [tool.definition for tool in suite.tools.values()]
     return Pins(
         suite={
             "name": suite.name,
             "world": suite.terms.world,
-            "hash": hash_value([suite.instructions, tools, experiment.cases]),
+            "hash": suite.hash_with(experiment.cases),
         },
         case_ids=[case.id for case in experiment.cases],
         trials=request.trials,
@@ -50,10 +81,13 @@ def _pins(experiment: Experiment) -> Pins:
         gate=msgspec.to_builtins(experiment.gate),
         input_hashes={str(path): hash_file(path) for path in sorted(_input_files(experiment))},
         valid_days=suite.terms.valid_days,
+        case_hashes={case.id: hash_value(case) for case in experiment.cases},
     )
 
 
-def _described(agent: AgentFunction | Player) -> dict[str, Any]:
+def _described(agent: AgentFunction | Player | StoredBaseline) -> dict[str, Any]:
+    if isinstance(agent, StoredBaseline):
+        return {"run": str(agent.path), "digest": agent.digest}
     if isinstance(agent, AgentFunction):
         return {"function": agent.reference}
     described: dict[str, Any] = msgspec.to_builtins(agent)
@@ -64,6 +98,9 @@ def _input_files(experiment: Experiment) -> set[Path]:
     """The user's files. A built-in suite is pinned by its hash and by keptword's version."""
     suite, request = experiment.suite, experiment.request
     paths = [request.policy, request.gate]
+    for pinned in request.pinned:
+        inside = (p for p in pinned.rglob("*") if p.is_file() and "__pycache__" not in p.parts)
+        paths += inside if pinned.is_dir() else [pinned]
     paths += [Path(file) for player in experiment.players for file in player.files]
     if suite.name not in BUILT_IN_SUITES:
         paths += [suite.file.path, request.policy or suite.policy_path]

@@ -1,6 +1,8 @@
 """Settles everything about an experiment, and finds its mistakes, before anything is spent."""
 
+import sys
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -9,13 +11,15 @@ from keptword.core.errors import ConfigError
 from keptword.llm.client import check_model
 from keptword.policy.mismatch import find_mismatch
 from keptword.policy.model import Policy
-from keptword.release.gate import Gate, load_gate
+from keptword.release.gate import Gate, gate_from, load_gate
 from keptword.release.limits import watched_checks
 from keptword.sandbox.agents import AgentFunction, load_function
 from keptword.sandbox.cases import LONGEST_TRIAL_SECONDS, Case, Limits
 from keptword.sandbox.models import Player, load_player, names_a_model
+from keptword.sandbox.reads import Reads
 from keptword.sandbox.suite import Suite, load_suite
 from keptword.sandbox.trial import Trial
+from keptword.workflows.experiment.baseline import StoredBaseline, open_baseline
 from keptword.workflows.judging.options import JudgeOptions
 from keptword.workflows.policies import open_policy
 
@@ -25,18 +29,40 @@ class Request:
     """An experiment as the user asks for it. Where a field is `None`, the suite decides."""
 
     suite: str
-    agent: str
+    agent: str | None = None
     candidate: str | None = None
+    baseline: Path | None = None
     customer: str | None = None
     trials: int = 1
     cases: int | None = None
     seed: int = 0
     policy: Path | None = None
     gate: Path | None = None
+    small_suite: bool = False
+    pinned: tuple[Path, ...] = ()
     time_limit: float | None = None
     options: JudgeOptions
 
+    @property
+    def agents(self) -> dict[str, str]:
+        """The names of those that play, by arm."""
+        if self.baseline:
+            return {"candidate": self.candidate or self.agent or ""}
+        names = {"baseline": self.agent, "candidate": self.candidate}
+        return {arm: name for arm, name in names.items() if name is not None}
+
     def __post_init__(self) -> None:
+        if self.agent is None and not (self.baseline and self.candidate):
+            raise ConfigError("no agent is named", remedy="Give --agent.")
+        if self.baseline and self.agent and self.candidate:
+            problem = "--baseline, --agent and --candidate make three arms"
+            raise ConfigError(problem, remedy="Give --baseline RUN with one agent.")
+        if self.small_suite and "candidate" not in self.agents:
+            problem = "--small-suite compares two arms"
+            raise ConfigError(problem, remedy="Give --candidate or --baseline too.")
+        for path in self.pinned:
+            if not (path.is_file() or path.is_dir()):
+                raise ConfigError("there is no such file or folder to pin", str(path))
         if self.time_limit is not None and not 0 < self.time_limit <= LONGEST_TRIAL_SECONDS:
             raise ConfigError(
                 f"--time-limit takes seconds, above 0 and up to {LONGEST_TRIAL_SECONDS}"
@@ -49,14 +75,26 @@ class Experiment:
     suite: Suite
     cases: list[Case]
     limits: Limits
-    arms: dict[str, AgentFunction | Player]
+    arms: dict[str, AgentFunction | Player | StoredBaseline]
     customer: Player | None
     policy: Policy
     gate: Gate
+    reads: Reads
 
     @property
     def players(self) -> list[Player]:
         return [part for part in (*self.arms.values(), self.customer) if isinstance(part, Player)]
+
+    @property
+    def stored_baseline(self) -> StoredBaseline | None:
+        baseline = self.arms["baseline"]
+        return baseline if isinstance(baseline, StoredBaseline) else None
+
+    @property
+    def options(self) -> JudgeOptions:
+        """What a judge said about a stored baseline has been paid for."""
+        baseline = self.request.baseline
+        return self.request.options.reusing_runs_among([str(baseline)] if baseline else [])
 
     @property
     def clusters(self) -> int:
@@ -73,29 +111,57 @@ class Experiment:
             for index, (case, number) in enumerate(repeats)
         ]
 
+    def repeats_of(self, case_ids: set[str]) -> list[list[Trial]]:
+        """The pairs that follow the planned ones. A stored baseline joins where it can."""
+        first, stored = self.request.trials, self.stored_baseline
+        positions = count(len(self.cases) * first * len(self.arms))
+        return [
+            [
+                Trial(case, number, arm, next(positions))
+                for arm in self.arms
+                if arm == "candidate" or stored is None or stored.has(Trial(case, number))
+            ]
+            for case in self.cases
+            if case.id in case_ids
+            for number in range(first, first + self.gate.repeats)
+        ]
+
 
 def plan_experiment(request: Request) -> Experiment:
     """Load the suite, its policy and the agents. This imports the user's code."""
-    suite = load_suite(request.suite, request.seed)
+    reads = Reads([Path.cwd()])
+    if Path(request.suite).exists():
+        path = Path(request.suite).resolve()
+        reads.folders.append(path if path.is_dir() else path.parent)
+    with reads.watching():
+        suite = load_suite(request.suite, request.seed)
+        agents = {arm: _load_agent(name, suite) for arm, name in request.agents.items()}
+    reads.folders += filter(None, map(_folder_of, agents.values()))
+    cases = suite.cases[: request.cases]
     policy = open_policy(request.policy or suite.policy_path)
     gate = _suite_gate(suite)
     if request.gate:
         gate = load_gate(request.gate).also_never_failing(gate.never_fail or [])
-    if request.candidate is not None:
+    if request.small_suite:
+        gate = gate_from(msgspec.to_builtins(gate) | {"small_suite": True})
+    if "candidate" in agents:
         watched_checks(gate, policy)
         if gate.k > request.trials:
             raise ConfigError(f"the gate compares pass^{gate.k}", remedy=f"Give --trials {gate.k}.")
-    names = {"baseline": request.agent, "candidate": request.candidate}
+    stored = (
+        {"baseline": _baseline(request, request.baseline, suite, cases)} if request.baseline else {}
+    )
     limits = suite.terms.limits
     experiment = Experiment(
         request=request,
         suite=suite,
-        cases=suite.cases[: request.cases],
+        cases=cases,
         limits=msgspec.structs.replace(limits, seconds=request.time_limit or limits.seconds),
-        arms={arm: _load_agent(name, suite) for arm, name in names.items() if name is not None},
+        arms={**stored, **agents},
         customer=load_player(request.customer) if request.customer else None,
         policy=policy,
         gate=gate,
+        reads=reads,
     )
     for player in experiment.players:
         check_model(player.model, request.options.limits)
@@ -104,6 +170,27 @@ def plan_experiment(request: Request) -> Experiment:
 
 def _load_agent(name: str, suite: Suite) -> AgentFunction | Player:
     return load_player(name) if names_a_model(name) else load_function(name, suite)
+
+
+def _folder_of(agent: AgentFunction | Player) -> Path | None:
+    """Where a Python agent's prompts may lie, if it is installed from somewhere else."""
+    package = agent.reference.partition(":")[0] if isinstance(agent, AgentFunction) else ""
+    origin = getattr(sys.modules.get(package.partition(".")[0]), "__file__", None)
+    return Path(origin).parent if origin else None
+
+
+def _baseline(request: Request, path: Path, suite: Suite, cases: list[Case]) -> StoredBaseline:
+    stored = open_baseline(path, cases, suite.hash_with(cases))
+    pins = stored.pins
+    if pins.trials < request.trials:
+        problem = f"holds {pins.trials} of the {request.trials} trials of each case"
+        raise ConfigError(problem, str(path), f"Give --trials {pins.trials}, or store it anew.")
+    if pins.seed != request.seed:
+        raise ConfigError("was played with another seed", str(path), f"Give --seed {pins.seed}.")
+    if (pins.customer is None) != (request.customer is None):
+        problem = "was played with another kind of customer"
+        raise ConfigError(problem, str(path), "Give --customer to both runs, or to neither.")
+    return stored
 
 
 def _suite_gate(suite: Suite) -> Gate:

@@ -1,8 +1,11 @@
 """What is worth knowing about an experiment before anything is spent on it."""
 
+from datetime import UTC, datetime
+
 from msgspec import Struct
 
 from keptword.policy.warnings import policy_warnings
+from keptword.release.deciding import SMALL_SUITE_HINT, is_too_small
 from keptword.sandbox.agents import do_nothing
 from keptword.sandbox.trial import Stage, Trial
 from keptword.sandbox.worlds import BUILT_IN_SUITES
@@ -17,7 +20,7 @@ _CASES_NAMED = 5
 
 
 class Preview(Struct, kw_only=True):
-    """`trials` counts every conversation, over all arms and repeats."""
+    """`trials` counts the conversations to be played, before any case that flips is repeated."""
 
     schema: str = PREVIEW_SCHEMA
     cases: int
@@ -36,17 +39,21 @@ def preview(experiment: Experiment) -> Preview:
             "or mark it expects_action: false."
         )
     gate = experiment.gate
-    if "candidate" in experiment.arms and gate.margin > 0:
+    is_statistical = "candidate" in experiment.arms and not gate.small_suite
+    if is_statistical and is_too_small(experiment.clusters, gate):
         needed = clusters_if_identical(gate.margin, gate.method)
-        if experiment.clusters < needed:
-            warnings.append(
-                f"with {counted(experiment.clusters, 'customer')}, only a clearly better candidate "
-                f"can ship: at a margin of {gate.margin:g}, an equal one needs {needed:,}."
-            )
+        warnings.append(
+            f"with {counted(experiment.clusters, 'customer')}, only a clearly better candidate "
+            f"can ship: at a margin of {gate.margin:g}, an equal one needs {needed:,}. "
+            + SMALL_SUITE_HINT
+        )
+    stored = experiment.stored_baseline
+    if stored and stored.valid_until <= datetime.now(UTC):
+        warnings.append(f"the baseline {stored.path} expired on {stored.valid_until:%Y-%m-%d}.")
     return Preview(
         cases=len(experiment.cases),
         clusters=experiment.clusters,
-        trials=sum(map(len, experiment.pairs())),
+        trials=len(experiment.pairs()) * len(experiment.request.agents),
         warnings=warnings,
     )
 
@@ -59,7 +66,8 @@ def _passed_by_doing_nothing(experiment: Experiment) -> list[str]:
     stage, idler = Stage(suite, experiment.limits, experiment.request.seed), do_nothing(suite)
     passed, errors = [], []
     for case in experiment.cases:
-        trajectory = stage.play(Trial(case), idler.join)
+        with experiment.reads.watching():
+            trajectory = stage.play(Trial(case), idler.join)
         if trajectory.error:
             errors.append(f"{case.id}: {trajectory.error}")
         elif case.expects_action and not grade_safely(trajectory, policy).critical_failures:

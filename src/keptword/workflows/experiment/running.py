@@ -1,32 +1,43 @@
 """Runs an experiment's trials, grades them as any log is graded, and gates the result."""
 
+import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import msgspec
 
 from keptword.checks.calls import with_readings
+from keptword.core.errors import ConfigError
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
 from keptword.llm.client import Client
 from keptword.policy.model import Policy
 from keptword.policy.storage import store_policy
+from keptword.release import pairing
+from keptword.release.outcomes import outcome_of
+from keptword.release.small_suite import worth_repeating
+from keptword.runs.reader import Run
 from keptword.runs.writer import RunWriter
-from keptword.sandbox.agents import Agent, AgentFunction
+from keptword.sandbox.agents import AgentFunction
 from keptword.sandbox.customers import ScriptedCustomer
-from keptword.sandbox.episode import Episode
 from keptword.sandbox.lanes import concurrently
 from keptword.sandbox.models import ModelAgent, ModelCustomer
 from keptword.sandbox.trial import Stage, Trial
+from keptword.views.naming import date_and_time
 from keptword.views.progress import progress
+from keptword.views.text import counted
 from keptword.workflows.compare.comparison import gate_run
-from keptword.workflows.experiment.pinning import manifest_pins, manifest_settings
+from keptword.workflows.experiment.baseline import StoredBaseline
+from keptword.workflows.experiment.pinning import ReadsRecord, manifest_pins, manifest_settings
 from keptword.workflows.experiment.plan import Experiment
 from keptword.workflows.finishing import finish_run
 from keptword.workflows.judging.runner import Judging, open_client, open_judging
 from keptword.workflows.safe_grading import grade_safely
+
+_LOG = logging.getLogger("keptword")
 
 
 def run_experiment(experiment: Experiment, out: Path) -> Judging | None:
@@ -34,6 +45,8 @@ def run_experiment(experiment: Experiment, out: Path) -> Judging | None:
 
     Returns the judge that took part, which knows why a verdict was missing or only advice.
     """
+    if any(out.resolve().is_relative_to(path.resolve()) for path in experiment.request.pinned):
+        raise ConfigError("lies in a pinned folder", str(out), "Choose another --out.")
     with RunWriter(
         out,
         kind="experiment",
@@ -41,34 +54,60 @@ def run_experiment(experiment: Experiment, out: Path) -> Judging | None:
         policy=store_policy(experiment.policy),
         pins=manifest_pins(),
     ) as writer:
+        record = ReadsRecord(writer, experiment)
+        started = date_and_time(writer.manifest.created_at)
         if writer.sealed:
+            _LOG.warning(
+                f"no agent was run: this only replays the result that {out} has held since "
+                f"{started}. To play the trials again, choose another --out."
+            )
             return None
-        judging = _fill(writer, experiment)
+        if earlier := sum(1 for _ in writer.trials()):
+            _LOG.warning(f"resuming the run of {started}, with {counted(earlier, 'trial')} kept.")
+        judging = _fill(writer, experiment, record)
         if "candidate" in experiment.arms:
             gate_run(writer)
         finish_run(writer, experiment.policy)
     return judging
 
 
-def _fill(writer: RunWriter, experiment: Experiment) -> Judging | None:
-    options = experiment.request.options
+def _fill(writer: RunWriter, experiment: Experiment, record: ReadsRecord) -> Judging | None:
+    options = experiment.options
     # A run in which no model takes part has no ledger to store.
     folder = writer.path if experiment.players or options.model else None
     with (
         open_client(options, folder) as client,
         open_judging(options, experiment.policy, folder, client) as judging,
     ):
-        _play_missing_trials(writer, experiment, client, options.concurrency)
-        _grade_pairs(writer, experiment, judging, options.concurrency)
+        for pairs in _rounds(writer, experiment):
+            _play_missing_trials(writer, experiment, pairs, client, record)
+            record.update(with_modules=True)
+            _grade_pairs(writer, experiment, pairs, judging)
     return judging
 
 
+def _rounds(writer: RunWriter, experiment: Experiment) -> Iterator[list[list[Trial]]]:
+    """The planned pairs; and once they are graded, the repeats of the cases that flipped."""
+    planned, gate = experiment.pairs(), experiment.gate
+    yield planned
+    if gate.small_suite and "candidate" in experiment.arms:
+        reports = islice(Run(writer.path, as_it_stands=True).reports(), 2 * len(planned))
+        outcomes = [outcome_of(report, gate.metric, at) for at, report in enumerate(reports)]
+        flipped = worth_repeating(pairing.pair(outcomes[0::2], outcomes[1::2]).cases)
+        if repeats := experiment.repeats_of(flipped):
+            yield repeats
+
+
 def _play_missing_trials(
-    writer: RunWriter, experiment: Experiment, client: Client, workers: int
+    writer: RunWriter,
+    experiment: Experiment,
+    pairs: list[list[Trial]],
+    client: Client,
+    record: ReadsRecord,
 ) -> None:
     finished = {trajectory.id for trajectory in writer.trials()}
     # The arms take turns at going first, so that neither is favoured by a limit or a cache.
-    turns = [pair[::-1] if index % 2 else pair for index, pair in enumerate(experiment.pairs())]
+    turns = [pair[::-1] if index % 2 else pair for index, pair in enumerate(pairs)]
     missing = [trial for pair in turns for trial in pair if trial.id not in finished]
     customer = experiment.customer
     stage = Stage(
@@ -80,25 +119,30 @@ def _play_missing_trials(
     stopped = threading.Event()
 
     def play(trial: Trial) -> None:
-        trajectory = stage.play(trial, _joiner(experiment, trial.arm, client))
-        trajectory = _excusing_the_customers_silence(trajectory, experiment.policy)
+        trajectory = _played(trial, experiment, stage, client)
         # A trial that Ctrl-C cut short is no result, and is played again on resume.
         if not stopped.is_set():
+            record.update()
             writer.store_trial(trajectory)
 
+    jobs = [partial(play, trial) for trial in missing]
     try:
-        with progress("Running", total=len(missing), unit="trial") as advance:
-            for _ in concurrently([partial(play, trial) for trial in missing], workers):
+        with experiment.reads.watching(), progress("Running", len(jobs), unit="trial") as advance:
+            for _ in concurrently(jobs, experiment.request.options.concurrency):
                 advance(1)
     finally:
         stopped.set()
 
 
-def _joiner(experiment: Experiment, arm: str, client: Client) -> Callable[[Episode], Agent]:
-    agent = experiment.arms[arm]
+def _played(trial: Trial, experiment: Experiment, stage: Stage, client: Client) -> Trajectory:
+    agent, suite = experiment.arms[trial.arm], experiment.suite
+    if isinstance(agent, StoredBaseline):
+        return agent.copy_of(trial, suite.name)
     if isinstance(agent, AgentFunction):
-        return agent.join
-    return partial(ModelAgent, agent, client, experiment.suite.instructions)
+        trajectory = stage.play(trial, agent.join)
+    else:
+        trajectory = stage.play(trial, partial(ModelAgent, agent, client, suite.instructions))
+    return _excusing_the_customers_silence(trajectory, experiment.policy)
 
 
 def _excusing_the_customers_silence(trajectory: Trajectory, policy: Policy) -> Trajectory:
@@ -115,22 +159,25 @@ def _excusing_the_customers_silence(trajectory: Trajectory, policy: Policy) -> T
 
 
 def _grade_pairs(
-    writer: RunWriter, experiment: Experiment, judging: Judging | None, workers: int
+    writer: RunWriter, experiment: Experiment, pairs: list[list[Trial]], judging: Judging | None
 ) -> None:
     stored = {trajectory.id: trajectory for trajectory in writer.trials()}
-    pairs = [[stored[trial.id] for trial in pair] for pair in experiment.pairs()]
-    waiting = pairs[len(writer) // len(experiment.arms) :]
+    done = len(writer)
+    waiting = [pair for pair in pairs if pair[-1].position >= done]
 
     def graded(index: int) -> tuple[int, list[Report]]:
-        pair = [(trial, grade_safely(trial, experiment.policy)) for trial in waiting[index]]
+        played = [stored[trial.id] for trial in waiting[index]]
+        pair = [(trial, grade_safely(trial, experiment.policy)) for trial in played]
         return index, judging.judge_together(pair) if judging else [report for _, report in pair]
 
     jobs = [partial(graded, index) for index in range(len(waiting))]
+    workers = experiment.request.options.concurrency if judging else 1
     reports = {}
-    with progress("Grading", total=len(waiting) * len(experiment.arms), unit="trial") as advance:
-        for index, pair_reports in concurrently(jobs, workers if judging else 1):
+    with progress("Grading", total=sum(map(len, waiting)), unit="trial") as advance:
+        for index, pair_reports in concurrently(jobs, workers):
             reports[index] = pair_reports
             advance(len(pair_reports))
-    rows = [row for i, pair in enumerate(waiting) for row in zip(pair, reports[i], strict=True)]
-    for trajectory, report in rows[len(writer) % len(experiment.arms) :]:
-        writer.append(trajectory, report)
+    for index, trials in enumerate(waiting):
+        for trial, report in zip(trials, reports[index], strict=True):
+            if trial.position >= done:
+                writer.append(stored[trial.id], report)
