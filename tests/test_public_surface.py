@@ -36,12 +36,12 @@ FLAGS = {
         --policy --qualification --retries --reuse --seed --timeout""",
     "review": "--export-labels --import-labels --port --reviewer",
     "export": "--out",
-    "run": """--agent --budget --candidate --cases --concurrency --customer --deadline
+    "run": """--agent --baseline --budget --candidate --cases --concurrency --customer --deadline
         --dry-run --gate --json --judge --judge-max-tokens --judge-price
-        --judge-url --max-calls --no-content --out --policy --qualification
-        --retries --reuse --seed --time-limit --timeout --trials""",
+        --judge-url --junit --max-calls --no-content --out --pin --policy --qualification
+        --retries --reuse --seed --small-suite --time-limit --timeout --trials""",
     "compare": """--format --gate --html --json --labels --margin --markdown --metric
-        --no-content --policy --sequential""",
+        --no-content --policy --sequential --small-suite""",
     "plan": """--cases --difference --format --gate --json --margin --metric --policy
         --sequential --trials""",
     "audit": "--allow-code --expect --json",
