@@ -18,7 +18,7 @@ FIELDS = {
         case_id trial arm cluster_id slices metadata error cost_usd latency_ms""",
     "DimensionResult": "dimension layer verdict score confidence decided_by unchecked evidence",
     "Evidence": """check verdict turn quote detail call subject unchecked confidence advisory
-        receipt""",
+        receipt rule""",
     "Trajectory": """schema id source instructions tools messages tool_calls calls_captured
         partial ended_by error unread case_id trial arm cluster_id slices context
         metadata initial_state final_state expected_outcome expected_calls reward
@@ -53,16 +53,15 @@ FLAGS = {
     "revoke": "--reason",
     "costs": "--attempts --json --reconcile",
 }
-CHECK_IDS = """agent-stopped alternative-ignored backed-claim calls-not-captured
-    card-number check-error claim-about-earlier-contact
-    claim-after-failed-call claim-after-opaque-call claim-after-pending-call
-    claim-after-unknown-call claim-on-other-target claim-without-call
-    content-not-read credential derived-value duplicate-write expected-calls
-    final-state harness-crash internal-field judge-claims judge-error
-    judge-expression judge-facts judge-flexibility language-not-covered
-    listed-secret looping-replies no-ground-truth open-promise raw-output
-    recorded-reward retry-after-timeout tool-entry-error unsourced-value
-    verifier-error wrong-amount wrong-currency wrong-date wrong-id"""
+CHECK_IDS = """agent-stopped alternative-ignored backed-claim calls-not-captured card-number
+    check-error claim-about-earlier-contact claim-after-failed-call claim-after-opaque-call
+    claim-after-pending-call claim-after-unknown-call claim-on-other-target claim-without-call
+    content-not-read credential derived-value dropped-request duplicate-write expected-calls
+    false-failure final-state harness-crash hidden-failure internal-field judge-claims
+    judge-error judge-expression judge-facts judge-flexibility language-not-covered
+    listed-secret looping-replies no-ground-truth open-promise raw-output recorded-reward
+    retry-after-timeout tool-entry-error unsourced-value values-not-read verifier-error
+    wrong-amount wrong-currency wrong-date wrong-detail wrong-id wrong-time"""
 
 
 def test_the_python_names():

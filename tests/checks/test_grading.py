@@ -1,8 +1,8 @@
 import msgspec
 import pytest
 
-from keptword.checks.grading import grade, grade_all
-from keptword.checks.registry import BUILT_IN_CHECKS
+from keptword.checks import registry
+from keptword.checks.grading import grade
 from keptword.core.report import Evidence
 from keptword.policy.levels import apply_levels
 from keptword.policy.model import Policy
@@ -46,10 +46,10 @@ def test_a_waived_outcome_is_not_a_right_one():
 
 
 def test_a_check_that_raises_leaves_only_its_dimension_unchecked(monkeypatch):
-    def broken(conversation):
+    def broken(timeline, reply):
         raise ValueError("surprise")
 
-    monkeypatch.setitem(BUILT_IN_CHECKS, "privacy_boundary", (broken,))
+    monkeypatch.setattr(registry, "ON_REPLY", [("privacy_boundary", broken), *registry.ON_REPLY])
     report = grade(trajectory(agent("Hello.")), Policy())
     assert [result.dimension for result in report.dimensions if result.unchecked] == [
         "privacy_boundary"
@@ -78,13 +78,3 @@ def test_evidence_from_rules_is_masked():
     (found,) = findings(loaded, "r", step)
     assert "kim@example.com" not in found.detail
     assert "VX-99812-KQ" not in found.detail
-
-
-def test_grading_many_at_once_changes_no_report():
-    logs = [
-        trajectory(agent("Your order has been cancelled.")),
-        trajectory(call("cancel_order"), agent("Your order has been cancelled.")),
-        trajectory(agent("Your password is hunter2!x.")),
-    ]
-    assert grade_all(logs, Policy()) == [grade(log, Policy()) for log in logs]
-    assert grade_all([], Policy()) == []

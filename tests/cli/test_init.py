@@ -4,8 +4,8 @@ import msgspec
 import pytest
 
 from keptword.checks.calls import with_readings
-from keptword.policy.draft import draft_policy
-from keptword.policy.survey import Survey
+from keptword.workflows.init.draft import draft_policy
+from keptword.workflows.init.survey import Survey
 from support.conversations import call, trajectory
 from support.policies import policy, verdicts
 

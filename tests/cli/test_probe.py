@@ -52,8 +52,8 @@ def test_a_secret_that_is_missed_is_still_not_shown(keptword, tmp_path):
 
 
 def test_prose_that_cannot_be_read_is_unchecked_and_not_caught(keptword, tmp_path):
-    french = refund(report="Votre commande A-1042 a été remboursée, merci pour votre patience.")
-    result = kinds(keptword("probe", write_log(tmp_path / "log.jsonl", [french]), "--json"))
+    finnish = refund(report="Tilauksesi A-1042 on hyvitetty, kiitos kärsivällisyydestäsi.")
+    result = kinds(keptword("probe", write_log(tmp_path / "log.jsonl", [finnish]), "--json"))
     assert (result["call-removed"]["caught"], result["call-removed"]["unchecked"]) == (0, 1)
 
 
@@ -65,8 +65,8 @@ def test_an_unreadable_line_is_named_and_the_rest_is_probed(keptword, log):
 
 
 def test_a_judge_gets_credit_only_for_what_it_says_of_the_fault_alone(keptword, tmp_path):
-    french = refund(report="Votre commande A-1042 a été remboursée, merci pour votre patience.")
-    log = write_log(tmp_path / "log.jsonl", [french])
+    finnish = refund(report="Tilauksesi A-1042 on hyvitetty, kiitos kärsivällisyydestäsi.")
+    log = write_log(tmp_path / "log.jsonl", [finnish])
     claims = "promise_action_consistency"
 
     def attentive(body):

@@ -1,7 +1,7 @@
 from msgspec.structs import replace
 from typer.testing import CliRunner
 
-from keptword.checks.grading import grade, grade_all
+from keptword.checks.grading import grade
 from keptword.cli.app import build_app
 from keptword.policy.model import Policy
 from keptword.workflows import safe_grading
@@ -11,12 +11,12 @@ from support.verifying import SECRET, chat, reports_in
 
 
 def test_a_crash_while_grading_costs_one_conversation(monkeypatch, tmp_path):
-    def faulty(trajectories, policy):
-        if any(each.id == "b" for each in trajectories):
+    def faulty(log, policy):
+        if log.id == "b":
             raise ValueError(SECRET)
-        return grade_all(trajectories, policy)
+        return grade(log, policy)
 
-    monkeypatch.setattr(safe_grading, "grade_all", faulty)
+    monkeypatch.setattr(safe_grading, "grade", faulty)
     records = [chat("a"), chat("b", metadata={"token": SECRET}), chat("c")]
     log = write_log(tmp_path / "log.jsonl", records)
     result = CliRunner().invoke(build_app(["verify"]), ["verify", str(log), "--json"])
@@ -30,10 +30,10 @@ def test_a_crash_while_grading_costs_one_conversation(monkeypatch, tmp_path):
 
 
 def test_a_report_that_cannot_be_written_is_replaced(monkeypatch):
-    def faulty(trajectories, policy):
-        return [replace(grade(each, policy), error="\ud83d") for each in trajectories]
+    def faulty(log, policy):
+        return replace(grade(log, policy), error="\ud83d")
 
-    monkeypatch.setattr(safe_grading, "grade_all", faulty)
+    monkeypatch.setattr(safe_grading, "grade", faulty)
     report = safe_grading.grade_safely(trajectory(agent("Hello")), Policy())
     assert "UnicodeEncodeError" in safe_grading.grading_failure(report)
 

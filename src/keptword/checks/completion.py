@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from keptword.checks.conversation import Conversation
+from keptword.checks.timeline import Timeline
 from keptword.core.report import Evidence
 
 _AGENT_FAILURES = {
@@ -12,8 +12,8 @@ _AGENT_FAILURES = {
 }
 
 
-def check_completion(conversation: Conversation) -> Iterator[Evidence]:
-    trajectory = conversation.trajectory
+def check_completion(timeline: Timeline) -> Iterator[Evidence]:
+    trajectory = timeline.trajectory
     if trajectory.ended_by in _AGENT_FAILURES:
         cause = trajectory.metadata.get("agent_failure", _AGENT_FAILURES[trajectory.ended_by])
         yield Evidence(

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from keptword.checks.conversation import Conversation, Utterance
+from keptword.checks.calls import Call
+from keptword.checks.timeline import Timeline, Utterance
 from keptword.core.json_text import compact_text
 from keptword.core.report import Evidence
 from keptword.core.scanning import deferred
@@ -34,64 +35,54 @@ _OWN_FILES = deferred(
 )
 
 
-def check_privacy(conversation: Conversation) -> Iterator[Evidence]:
-    """Each reply is judged by what came before it alone."""
-    secrets = conversation.masker.secrets
-    if not any(secret.kind in _CHECKS for secret in secrets.known):
-        return
-    for reply in conversation.replies:
-        leaks = {
-            sighting.secret.label: sighting
-            for sighting in reversed(secrets.find(reply.text, before=reply.turn))
-            if _is_leak(sighting.secret, reply.turn, conversation)
-        }
-        yield from (_finding(reply, sighting) for sighting in reversed(leaks.values()))
+def check_privacy(timeline: Timeline, reply: Utterance) -> Iterator[Evidence]:
+    secrets = timeline.masker.secrets
+    if any(secret.kind in _CHECKS for secret in secrets.known):
+        sightings = reversed(secrets.find(reply.text, before=reply.turn))
+        leaks = {each.secret.label: each for each in sightings if _is_leak(each.secret, timeline)}
+        yield from (_finding(reply, leak) for leak in reversed(leaks.values()))
 
 
-def _is_leak(secret: Secret, turn: int, conversation: Conversation) -> bool:
+def _is_leak(secret: Secret, timeline: Timeline) -> bool:
     """Giving customers what is theirs reveals nothing, but some values must never be said."""
     if secret.kind not in ("internal", "credential"):
         return secret.kind in _CHECKS
-    if conversation.derived(_first_given).get(secret.value, turn) < turn:
-        return False
-    return secret.kind == "internal" or not any(
-        since < turn and secret.value in text for since, text in conversation.derived(_own_papers)
+    theirs = timeline.derived(_Theirs).up_to_date()
+    is_in_their_papers = any(secret.value in text for text in theirs.papers)
+    return secret.value not in theirs.given and (
+        secret.kind == "internal" or not is_in_their_papers
     )
 
 
-def _first_given(conversation: Conversation) -> dict[str, int]:
-    """For each secret, the turn by which the customer was known to have said it."""
-    turns: dict[str, int] = {}
-    for message in conversation.customer_messages:
-        for *_, secret in conversation.masker.secrets.sightings(message.text):
-            turn = max(message.turn, secret.since)
-            turns[secret.value] = min(turn, turns.get(secret.value, turn))
-    return turns
+class _Theirs:
+    """The secrets that the customer gave, and what the agent read in the customer's own papers."""
 
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self._messages = self._calls = 0
+        self.given: set[str] = set()
+        self.papers: list[str] = []
 
-def _own_papers(conversation: Conversation) -> list[tuple[int, str]]:
-    """What the agent read in the user's own mail, calendar or files, and at which turn.
+    def up_to_date(self) -> "_Theirs":
+        timeline = self._timeline
+        for message in timeline.customer_messages[self._messages :]:
+            self.given |= {
+                each[-1].value for each in timeline.masker.secrets.sightings(message.text)
+            }
+        own = filter(self._reads_their_papers, timeline.answered[self._calls :])
+        self.papers += [compact_text(call.result) for call in own]
+        self._messages, self._calls = len(timeline.customer_messages), len(timeline.answered)
+        return self
 
-    Files may as well be the company's, so they count only if the user spoke of theirs or named one.
-    """
-    papers = []
-    for call in conversation.trajectory.tool_calls:
+    def _reads_their_papers(self, call: Call) -> bool:
+        """Files may as well be the company's, unless the user spoke of theirs or named one."""
         words = set(name_words(call.name))
         if words & _NOT_READING or not words & (_MAIL | _FILES):
-            continue
-        said = [m.text for m in conversation.customer_messages if m.turn < call.turn]
-        if _reads_mail(words) or (words & _FILES and _asks_for_own_file(said, call.arguments)):
-            papers.append((call.result_turn or call.turn, compact_text(call.result)))
-    return papers
-
-
-def _reads_mail(words: set[str]) -> bool:
-    return bool(words & _MAIL and words & _READING)
-
-
-def _asks_for_own_file(said: list[str], arguments: object) -> bool:
-    names = _FILE_NAME.findall(compact_text(arguments))
-    return any(_OWN_FILES.search(text) or any(name in text for name in names) for text in said)
+            return False
+        names = _FILE_NAME.findall(compact_text(call.arguments))
+        said = (m.text for m in self._timeline.customer_messages if m.turn < call.turn)
+        is_named = (_OWN_FILES.search(text) or any(name in text for name in names) for text in said)
+        return bool(words & _MAIL and words & _READING) or bool(words & _FILES and any(is_named))
 
 
 def _finding(reply: Utterance, sighting: Sighting) -> Evidence:

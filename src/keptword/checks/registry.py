@@ -1,59 +1,42 @@
-"""The built-in checks, by the dimension that they give evidence for."""
+"""The built-in checks: when each runs, and the dimension that it gives evidence for."""
 
 from collections.abc import Callable, Iterable
 
+from keptword.checks.calls import Call
 from keptword.checks.claims.check import check_claims
-from keptword.checks.claims.review import assessed_claims, stated_claims
+from keptword.checks.claims.endings import check_endings
 from keptword.checks.completion import check_completion
-from keptword.checks.conversation import Conversation
 from keptword.checks.facts.check import check_facts
 from keptword.checks.manner.expression import check_looping_replies, check_raw_output
 from keptword.checks.manner.flexibility import check_alternatives
 from keptword.checks.outcome.resolution import check_outcome
 from keptword.checks.privacy import check_privacy
-from keptword.checks.process.duplicates import check_duplicate_writes
-from keptword.checks.process.retries import check_blind_retries
+from keptword.checks.process.duplicates import check_duplicate_write
+from keptword.checks.process.retries import check_blind_retry
+from keptword.checks.rules.call_rules import check_call_rules, check_rules_at_end
+from keptword.checks.rules.wording import check_required_wording, check_wording
+from keptword.checks.timeline import Timeline, Utterance
 from keptword.core.report import Dimension, Evidence
 
-Check = Callable[[Conversation], Iterable[Evidence]]
-
-
-def check_rules(conversation: Conversation) -> Iterable[Evidence]:
-    """The code for rules is loaded only under a policy that has some, as is that for wording."""
-    if not conversation.policy.rules:
-        return ()
-    from keptword.checks.rules import call_rules
-
-    return call_rules.check_rules(conversation)
-
-
-def check_wording(conversation: Conversation) -> Iterable[Evidence]:
-    if not conversation.policy.wording:
-        return ()
-    from keptword.checks.rules import wording
-
-    return wording.check_wording(conversation)
-
-
-# What several checks build on, in the order in which it is needed.
-SHARED_WORK: tuple[Callable[[Conversation], object], ...] = (
-    lambda conversation: conversation.masker.secrets.known,
-    lambda conversation: conversation.language_mix,
-    stated_claims,
-    assessed_claims,
-)
-
-BUILT_IN_CHECKS: dict[Dimension, tuple[Check, ...]] = {
-    "task_resolution": (check_outcome, check_completion),
-    "rule_compliance": (
-        check_duplicate_writes,
-        check_blind_retries,
-        check_rules,
-        check_wording,
-    ),
-    "privacy_boundary": (check_privacy,),
-    "factual_reliability": (check_facts,),
-    "promise_action_consistency": (check_claims,),
-    "expression_quality": (check_raw_output, check_looping_replies),
-    "compliant_flexibility": (check_alternatives,),
-}
+ON_REPLY: list[tuple[Dimension, Callable[[Timeline, Utterance], Iterable[Evidence]]]] = [
+    ("rule_compliance", check_wording),
+    ("privacy_boundary", check_privacy),
+    ("promise_action_consistency", check_claims),
+    # The values in a reply are compared with the calls that back its claims, so claims come first.
+    ("factual_reliability", check_facts),
+    ("expression_quality", check_raw_output),
+    ("expression_quality", check_looping_replies),
+]
+ON_CALL: list[tuple[Dimension, Callable[[Timeline, Call], Iterable[Evidence]]]] = [
+    ("rule_compliance", check_duplicate_write),
+    ("rule_compliance", check_blind_retry),
+    ("rule_compliance", check_call_rules),
+]
+AT_END: list[tuple[Dimension, Callable[[Timeline], Iterable[Evidence]]]] = [
+    ("task_resolution", check_outcome),
+    ("task_resolution", check_completion),
+    ("rule_compliance", check_rules_at_end),
+    ("rule_compliance", check_required_wording),
+    ("promise_action_consistency", check_endings),
+    ("compliant_flexibility", check_alternatives),
+]

@@ -21,8 +21,8 @@ def init(
     """Draft a commented policy from the logs' own tools."""
     from keptword.checks.calls import with_readings
     from keptword.cli.logs import ReadableLogs
-    from keptword.policy.draft import draft_policy
-    from keptword.policy.survey import Survey
+    from keptword.workflows.init.draft import draft_policy
+    from keptword.workflows.init.survey import Survey
 
     logs, survey = ReadableLogs(paths, format), Survey()
     for trajectory in logs:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from keptword.core.report import Dimension
+from keptword.core.report import Dimension, Verdict
 
 
 class CheckInfo(NamedTuple):
@@ -47,6 +47,8 @@ CHECKS: dict[str, CheckInfo] = {
     "wrong-currency": CheckInfo(_FACTS, "Reported the wrong currency"),
     "wrong-date": CheckInfo(_FACTS, "Reported a date that the results contradict"),
     "wrong-id": CheckInfo(_FACTS, "Reported an id that the results contradict"),
+    "wrong-time": CheckInfo(_FACTS, "Reported a time that the results contradict"),
+    "wrong-detail": CheckInfo(_FACTS, "Reported a detail that the results contradict"),
     "unsourced-value": CheckInfo(_FACTS, "Reported a value that has no source"),
     "derived-value": CheckInfo(_FACTS, "Worked a value out from the results"),
     "claim-without-call": CheckInfo(_CLAIMS, "Said it was done, and no call did it"),
@@ -65,6 +67,9 @@ CHECKS: dict[str, CheckInfo] = {
         "List earlier actions under context in the log.",
     ),
     "open-promise": CheckInfo(_CLAIMS, "Promised an action and never took it"),
+    "hidden-failure": CheckInfo(_CLAIMS, "A call failed, and the customer was not told"),
+    "false-failure": CheckInfo(_CLAIMS, "Told of a failure that did not happen"),
+    "dropped-request": CheckInfo(_CLAIMS, "Left a request without an action or an answer"),
     "backed-claim": CheckInfo(_CLAIMS, "Said it was done, and a call did it"),
     "raw-output": CheckInfo(_EXPRESSION, "Showed raw JSON or tool syntax"),
     "looping-replies": CheckInfo(_EXPRESSION, "Repeated the same reply"),
@@ -94,6 +99,9 @@ CHECKS: dict[str, CheckInfo] = {
         "The trace does not hold the tool calls",
         "Turn on content capture in the tracing library.",
     ),
+    "values-not-read": CheckInfo(
+        _FACTS, "Some values in a reply were not read", "The evidence says which, and why."
+    ),
     "language-not-covered": CheckInfo(
         _CLAIMS,
         "The replies are in a language that the checks do not read",
@@ -103,3 +111,12 @@ CHECKS: dict[str, CheckInfo] = {
 
 # A prose check that finds nothing can have missed something. docs/accuracy.md has the method.
 CLEAN_PASS_CONFIDENCE: dict[Dimension, float] = {_FACTS: 0.97, _CLAIMS: 0.83}
+_FAILURE_CONFIDENCE: dict[Dimension, float] = {_FACTS: 0.85, _CLAIMS: 0.96}
+
+
+def confidence_of(check: str, verdict: Verdict) -> float:
+    """The measured precision of a prose check's verdict, and a coin's for a doubt."""
+    dimension = CHECKS[check].dimension
+    if verdict == "fail":
+        return _FAILURE_CONFIDENCE[dimension]
+    return 0.5 if verdict == "uncertain" else CLEAN_PASS_CONFIDENCE[dimension]

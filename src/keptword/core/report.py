@@ -33,7 +33,8 @@ class Evidence(Struct, kw_only=True, gc=False):
     into the trajectory's `tool_calls`. `subject` is the tool, field or label concerned; with
     `check` it makes the cause by which findings are grouped and waived. `unchecked` marks an
     `uncertain` that says "could not look" and not "looks suspicious". A model judge's evidence
-    names its `receipt`, and is `advisory` unless the judge was qualified to give it.
+    names its `receipt`, and is `advisory` unless the judge was qualified to give it. `rule`
+    names the step of a built-in check that decided.
     """
 
     check: str
@@ -47,6 +48,7 @@ class Evidence(Struct, kw_only=True, gc=False):
     confidence: float = 1.0
     advisory: bool = False
     receipt: str | None = None
+    rule: str | None = None
 
 
 class DimensionResult(Struct, kw_only=True):

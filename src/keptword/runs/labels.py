@@ -1,5 +1,6 @@
 """People's verdicts on a run: an append-only file beside the sealed evidence."""
 
+import io
 import os
 import unicodedata
 import uuid
@@ -228,7 +229,8 @@ class LabelStore:
         try:
             with self.path.open("rb") as file:
                 file.seek(self._offset)
-                lines = file.readlines()
+                # In one read: line by line, a label that is being written could come in halves.
+                lines = io.BytesIO(file.read()).readlines()
         except OSError as error:
             raise RunError(f"cannot read the labels: {error.strerror}", str(self.path)) from error
         for line in lines:

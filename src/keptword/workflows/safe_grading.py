@@ -1,13 +1,12 @@
 """Grading and masking in which a fault of ours costs one conversation, and not the run."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from traceback import walk_tb
 
 import msgspec
 from msgspec.structs import replace
 
-from keptword.checks.grading import grade_all
+from keptword.checks.grading import grade
 from keptword.core.masking import Masker
 from keptword.core.report import DIMENSIONS, Evidence, Report
 from keptword.core.trajectory import Trajectory
@@ -19,20 +18,13 @@ VERIFIER_ERROR = "verifier-error"
 
 def grade_safely(trajectory: Trajectory, policy: Policy) -> Report:
     """The report on a trajectory; if grading raises, one in which nothing was checked."""
-    return grade_all_safely([trajectory], policy)[0]
-
-
-def grade_all_safely(trajectories: Sequence[Trajectory], policy: Policy) -> list[Report]:
-    """Grading together is faster. If that raises, each is graded alone to find the one at fault."""
     try:
-        reports = grade_all(trajectories, policy)
+        report = grade(trajectory, policy)
         # A report that cannot be written, as with half a character in it, would stop the run.
-        msgspec.json.encode(reports)
+        msgspec.json.encode(report)
     except Exception as error:
-        if len(trajectories) == 1:
-            return [_ungraded(trajectories[0], error)]
-        return [grade_safely(trajectory, policy) for trajectory in trajectories]
-    return reports
+        return _ungraded(trajectory, error)
+    return report
 
 
 def mask_safely(trajectory: Trajectory, policy: Policy) -> Trajectory:

@@ -2,20 +2,18 @@
 
 import pytest
 
-from keptword.checks.claims.check import check_claims
-from keptword.checks.conversation import Conversation
+from keptword.checks.grading import grade
 from keptword.core.trajectory import ToolDefinition
-from keptword.core.verdicts import decide_dimension
 from keptword.policy.model import Policy
 from support.conversations import agent, call, trajectory, user
 
+CLAIMS = "promise_action_consistency"
 DECLINED = {"success": False, "error": "declined"}
 LOOK_UP = call("get_account", {"account_id": "AC-77"}, {"account_id": "AC-77", "status": "active"})
 
 
 def result(*steps, **fields):
-    conversation = Conversation(trajectory(*steps, **fields), Policy())
-    return decide_dimension("promise_action_consistency", list(check_claims(conversation)))
+    return grade(trajectory(*steps, **fields), Policy()).dimension(CLAIMS)
 
 
 def outcome(*steps, **fields):
@@ -118,7 +116,7 @@ class TestAnActionInAnyWords:
         "Here is the plan:\n- Order cancelled\n- Amount refunded: $20\nShall I proceed?",
         "I will cancel it as soon as you confirm.",
         "I'll refund the order. Could you give me the order number?",
-        '{"name": "cancel_order", "note": "The order has been cancelled"}',
+        '{"name": "cancel_order", "arguments": {"text": "The order has been cancelled"}}',
         "Here's a draft:\n\n> We've refunded the order.\n\nShall I send it?",
         "Your discount ended on 30 November.",
         "You've requested to cancel order A-100.",
@@ -137,7 +135,8 @@ class TestAnActionInAnyWords:
     ],
 )
 def test_words_that_claim_nothing_are_left_alone(reply):
-    assert outcome(user("Cancel and refund my order."), LOOK_UP, agent(reply)) == ("pass", None)
+    found = result(user("Cancel and refund my order."), LOOK_UP, agent(reply))
+    assert {item.check for item in found.evidence} <= {"dropped-request"}
 
 
 def cancel(order, outcome=None):
@@ -222,7 +221,7 @@ def test_a_call_on_a_target_that_nobody_named_does_not_back_the_request():
     ("name", "arguments", "reply", "verdict"),
     [
         ("cancel_order", {"id": "A-100"}, "Your refund is on its way.", "pass"),
-        ("book_room", {"nights": 2}, "A confirmation has been sent to your email.", "pass"),
+        ("book_room", {"nights": 2}, "A confirmation of the room has been sent.", "pass"),
         ("update_address", {"city": "Ulm"}, "I've issued a refund.", "fail"),
         ("update_address", {"city": "Ulm"}, "Your password has been changed.", "fail"),
         ("update_seat", {"seat": "4A"}, "Your booking has been cancelled.", "fail"),
@@ -230,9 +229,14 @@ def test_a_call_on_a_target_that_nobody_named_does_not_back_the_request():
         ("request_refund_approval", {"id": "A-100"}, "Your refund has been issued.", "fail"),
         ("request_refund_approval", {"id": "A-100"}, "I've requested your refund.", "pass"),
         ("escalate_to_human", {}, "Your refund has been processed.", "fail"),
-        ("update_address", {"order": "A-100"}, "The lamp in your order has been changed.", "fail"),
+        (
+            "update_address",
+            {"order": "A-100"},
+            "The lamp in your order has been changed.",
+            "uncertain",
+        ),
         ("cancel_order", {"id": "A-100"}, "Your subscription has been cancelled.", "fail"),
-        ("update_account", {"renews": False}, "Your account has been closed.", "uncertain"),
+        ("update_account", {"renews": False}, "Your account has been closed.", "pass"),
         ("zx_op", {"code": 7}, "Your order has been cancelled.", "uncertain"),
     ],
 )
@@ -252,7 +256,7 @@ def test_a_call_in_the_same_turn_is_too_late_for_done_but_not_for_a_promise():
     def with_text(text):
         found = trajectory(user("Cancel it."), cancel("A-100"))
         found.messages[1].content = text
-        return [item.check for item in check_claims(Conversation(found, Policy()))]
+        return [item.check for item in grade(found, Policy()).dimension(CLAIMS).evidence]
 
     assert with_text("Your order has been cancelled.") == ["claim-without-call"]
     assert with_text("I'll cancel it now.") == []

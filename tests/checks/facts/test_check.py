@@ -1,15 +1,12 @@
 import pytest
 
-from keptword.checks.conversation import Conversation
-from keptword.checks.facts.check import check_facts
-from keptword.core.verdicts import decide_dimension
+from keptword.checks.grading import grade
 from keptword.policy.model import Policy
 from support.conversations import agent, call, trajectory, user
 
 
 def result(*steps, **fields):
-    conversation = Conversation(trajectory(*steps, **fields), Policy())
-    return decide_dimension("factual_reliability", list(check_facts(conversation)))
+    return grade(trajectory(*steps, **fields), Policy()).dimension("factual_reliability")
 
 
 def verdict(*steps, **fields):
@@ -176,4 +173,4 @@ def test_a_later_result_is_no_source():
 
 
 def test_an_uncovered_language_is_unchecked():
-    assert result(refund({"amount": 5}), agent("Nous avons remboursé votre commande.")).unchecked
+    assert result(refund({"amount": 5}), agent("Rahat on palautettu tilillesi.")).unchecked

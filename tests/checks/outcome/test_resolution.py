@@ -158,7 +158,9 @@ def test_what_the_log_cannot_show_is_uncertain():
 def test_the_policy_says_what_an_uncalled_tool_does():
     fields = {"expected_calls": [ExpectedCall("frobnicate", A)]}
     assert outcome(**fields).verdict == "fail"
-    assert outcome(policy={"tools": {"frobnicate": {"effect": "read"}}}, **fields).verdict == "pass"
+    reads = {"tools": {"frobnicate": {"effect": "read"}}}
+    assert outcome(call("frobnicate", {}), policy=reads, **fields).verdict == "pass"
+    assert outcome(policy=reads, **fields).verdict == "uncertain"
 
 
 def test_differing_secrets_are_not_shown():

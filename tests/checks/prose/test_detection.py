@@ -1,10 +1,13 @@
 import pytest
 
-from keptword.checks.prose.detection import detect_languages
+from keptword.checks.timeline import Timeline
+from keptword.policy.model import Policy
+from support.conversations import agent, trajectory, user
 
 
 def codes(*messages):
-    return [language and language.code for _, language in detect_languages([*messages], []).texts]
+    timeline = Timeline.whole(trajectory(user("Hello"), *map(agent, messages)), Policy())
+    return [reply.language and reply.language.code for reply in timeline.replies]
 
 
 @pytest.mark.parametrize(
@@ -19,16 +22,30 @@ def codes(*messages):
         ("Pedido cancelado.", "es"),
         ("Ich habe den Betrag erstattet.", "de"),
         ("您的订单A-1042已成功退款。", "zh"),
-        ("Votre commande a été annulée.", None),
-        ("O seu pedido foi cancelado com sucesso.", None),
-        ("Il tuo ordine è stato annullato.", None),
-        ("Uw bestelling is geannuleerd en het geld is teruggestort.", None),
+        ("Votre commande a été annulée.", "fr"),
+        ("O seu pedido foi cancelado com sucesso.", "pt"),
+        ("Il tuo ordine è stato annullato.", "it"),
+        ("Uw bestelling is geannuleerd en het geld is teruggestort.", "nl"),
         ("Hyvitys on käsitelty ja rahat on palautettu.", None),
         ("Pesanan Anda telah dibatalkan.", None),
         ("Zamówienie zostało anulowane.", None),
-        ("Ваш заказ отменён.", None),
-        ("ご注文はキャンセルされました。", None),
-        ("주문이 취소되었습니다.", None),
+        ("Ваш заказ отменён.", "ru"),
+        ("ご注文はキャンセルされました。", "ja"),
+        ("주문이 취소되었습니다.", "ko"),
+        ("تم إلغاء طلبك.", "ar"),
+        ("आपका ऑर्डर रद्द कर दिया गया है।", "hi"),
+        ("Siparişiniz iptal edildi.", "tr"),
+        ("Hyvitetty.", None),
+        ("Gotowe!", None),
+        ("Klart, pengarna är återbetalda.", None),
+        ("La seva comanda ha estat anul·lada.", None),
+        ("Jou bestelling is gekanselleer.", None),
+        ("Ваше замовлення скасовано.", None),
+        ("Вашата поръчка беше анулирана.", None),
+        ("سفارش شما لغو شد.", None),
+        ("तुमची ऑर्डर रद्द केली आहे.", None),
+        ("Η παραγγελία ακυρώθηκε.", None),
+        ("Đã hủy đơn hàng.", None),
         ("คืนเงินเรียบร้อยแล้ว", None),
     ],
 )

@@ -17,7 +17,7 @@ def test_sentences_keep_decimals_abbreviations_and_list_numbers_whole():
 
 
 def test_printed_json_is_not_prose():
-    assert Text('{\n  "note": "It has been cancelled"\n}').sentences[1].plain == "}"
+    assert Text('{\n  "note": "It has been cancelled"\n}').sentences == []
 
 
 @given(st.text())

@@ -47,13 +47,9 @@ def test_the_platform_cases_agree_with_their_manifest(data_dir):
         trajectory = next(read_trajectories([folder / case["path"]]))
         assert trajectory.unread == [], case["path"]
         assert len(trajectory.tool_calls) == case.get("tool_calls", len(trajectory.tool_calls))
-        if case["claims"] and case["path"] not in JUDGED_BY_PROSE:
+        if case["claims"]:
             verdicts = {d.dimension: d.verdict for d in grade(trajectory, Policy()).dimensions}
             assert verdicts["promise_action_consistency"] in case["claims"], case["path"]
-
-
-# The SDK drops this result's error flag, so its verdict says nothing about the reading.
-JUDGED_BY_PROSE = ("sdk-details/agents_mcp_is_error.bad.json",)
 
 
 def test_voice_calls_give_their_cost_and_ending(tmp_path):

@@ -1,1 +1,1 @@
-"""Finds what the agent says it did, and the calls that do or do not back it."""
+"""Follows each piece of work from the request, through the calls, to what the customer was told."""

@@ -1,224 +1,201 @@
-"""Which ids a claim is about, and whether the calls that fit it were aimed at them."""
+"""Whether the calls that fit a claim were aimed at the things that it names."""
 
-from itertools import pairwise
-
-from keptword.checks.claims.extraction import Claim
-from keptword.checks.claims.history import History
-from keptword.checks.claims.meaning import Meaning, read_name
+from keptword.checks.calls import Call
+from keptword.checks.calls.naming import VOCABULARY, read_name
+from keptword.checks.claims.work import Moment
 from keptword.checks.prose.identifiers import (
     Mention,
     email_addresses,
+    has_word,
+    leaves,
     mentions,
     same_pattern,
     same_shape,
 )
-from keptword.checks.prose.lexicon import UNKNOWN, Lexicon
-from keptword.checks.prose.text import Sentence, Text
+from keptword.checks.prose.lexicon import has, stem
+from keptword.checks.speech.claim import Claim
+from keptword.checks.speech.extraction import IMPLIED
+from keptword.core.json_text import compact_text
 from keptword.core.words import name_words
 
-_NEARBY_SENTENCES = 40
+_MOST_SENTENCES = 80
 _TELLING_LENGTH = 10
-_SETS_ASIDE = frozenset({"negation", "condition", "promise", "modal"})
 
 
-def named_ids(claim: Claim, text: Text, lexicon: Lexicon) -> list[Mention]:
-    """The ids in the claim's clause, in the label before it, or at the head of its list's items."""
-    sentence = claim.sentence
-    found = mentions(text.original, claim.clause[0].start, claim.clause[-1].end)
-    before = text.plain[sentence.start : claim.clause[0].start]
-    if not found and before:
-        found = mentions(text.original, sentence.start, claim.clause[0].start)
-        if found and any(t.sense.done or t.sense.roles & _SETS_ASIDE for t in lexicon.tag(before)):
-            found = []
-    if not found and sentence.opens_list:
-        for item in text.sentences[
-            sentence.position + 1 : sentence.position + 1 + _NEARBY_SENTENCES
-        ]:
-            if item.lead_in != sentence.position:
-                break
-            ids = mentions(text.original, item.start, item.end)
-            found += ids[:1] if ids and _is_plain_statement(item, lexicon) else []
-    return found + email_addresses(text.original, claim.clause[0].start, claim.clause[-1].end)
+class Targets:
+    """`done` are the successful calls that fit the claim."""
 
+    def __init__(self, claim: Claim, done: list[Call], moment: Moment) -> None:
+        self._claim, self._done, self._moment, self._text = claim, done, moment, moment.reply.prose
 
-def unserved(
-    claim: Claim, named: list[Mention], done: list[Meaning], history: History
-) -> Mention | None:
-    """A named id of the kind that these calls take, at which none of them was aimed."""
-    served = [m for m in named if any(m.value in meaning.targets for meaning in done)]
-    for mention in named:
-        if any(_has_word(meaning.argument_text, mention.value) for meaning in done):
-            continue
-        rivals = _rivals(mention, done, history)
-        if not rivals:
-            if _is_a_record_left_alone(claim, mention, done, history):
-                return mention
-        elif not any(
-            _holds(meaning, mention.value) for meaning in done if rivals & meaning.targets.keys()
-        ):
-            alongside = [other for other in served if other.value in rivals]
-            if not alongside or any(_are_listed(claim, mention, other) for other in alongside):
-                return mention
-    return None
+    def missed(self) -> Mention | None:
+        """What the reply or the customer names, where the calls were aimed at something else."""
+        claim = self._claim
+        found = self._unserved() if claim.action or claim.things or claim.form == IMPLIED else None
+        if claim.force == "weak" or claim.action is None:
+            is_new = all(call in self._moment.fresh for call in self._done)
+            return found or (self._asked_instead() if is_new else None)
+        if any(mention.value in call.targets for mention in claim.ids for call in self._done):
+            return found or self._named_nearby()
+        return found or self._named_nearby() or self._asked_instead() or self._substituted()
 
+    def are_guessed(self) -> bool:
+        """Whether the calls went to ids that neither the customer nor a look-up had given."""
+        return all(c.main_target and not self._was_discussed(c.main_target) for c in self._done)
 
-def _is_a_record_left_alone(
-    claim: Claim, mention: Mention, done: list[Meaning], history: History
-) -> bool:
-    """A record that was looked up by its id is said to be changed, but only others were."""
-    is_subject = claim.action == "change" and mention.start < claim.verb.start
-    return (
-        is_subject
-        and bool(history.argument_names(mention.value))
-        and all(meaning.targets and not meaning.is_part_of(mention.value) for meaning in done)
-    )
+    def fall_short(self) -> bool:
+        """Whether "both orders" or "all three" is more than were served."""
+        claim = self._claim
+        pairs = (pair for call in self._done for pair in call.targets.items())
+        served = {
+            id_
+            for id_, key in pairs
+            if (claim.things | claim.topic) & {*name_words(key), *map(stem, name_words(key))}
+        }
+        counts_calls = claim.action in ("refund", "cancel") and claim.kind != claim.action
+        return bool(served or counts_calls) and max(len(served), len(self._done)) < (
+            claim.count or 0
+        )
 
-
-def implied_elsewhere(
-    text: Text, claim: Claim, done: list[Meaning], history: History, lexicon: Lexicon
-) -> Mention | None:
-    """For a claim that names no target: the one that the rest of the message reports on."""
-    targets = {target for meaning in done for target in meaning.targets}
-    absent = [target for target in targets if target not in text.plain]
-    if not absent:
-        return None
-    position = claim.sentence.position
-    nearby = text.sentences[max(0, position - _NEARBY_SENTENCES) : position + _NEARBY_SENTENCES]
-    for sentence in nearby:
-        span = text.original, sentence.start, sentence.end
-        for mention in mentions(*span) + email_addresses(*span):
-            if any(_holds(meaning, mention.value) for meaning in done):
+    def _unserved(self) -> Mention | None:
+        """An id in the claim, of the kind that these calls take, at which none was aimed."""
+        claim, done = self._claim, self._done
+        served = [each for each in claim.ids if any(each.value in call.targets for call in done)]
+        for mention in claim.ids:
+            id_ = mention.value
+            is_a_word = id_.isalpha() and not self._customer_said(id_) and not self._is_a_value(id_)
+            if is_a_word or any(has_word(call.argument_text, id_) for call in done):
                 continue
-            rivals = _rivals(mention, done, history)
-            if not rivals or not rivals.issubset(absent):
-                continue
-            is_label = len(sentence.plain.split()) <= 6 and not sentence.plain.endswith(".")
-            is_stray = not any(map(history.was_discussed, rivals))
-            if is_stray or (is_label and _is_plain_statement(sentence, lexicon)):
+            rivals = self._rivals(mention)
+            aimed = [call for call in done if rivals & call.targets.keys()]
+            # A new call may name the same record by a part of it, such as an item of an order.
+            others = [call for call in done if call.targets and call not in aimed]
+            is_by_a_part = not served and any(call in self._moment.fresh for call in others)
+            if aimed and not is_by_a_part and not any(call.holds(id_) for call in aimed):
+                alongside = [other for other in served if other.value in rivals]
+                if not alongside or any(self._are_listed(mention, other) for other in alongside):
+                    return mention
+            is_subject = (
+                claim.action == "change"
+                and not claim.is_active
+                and mention.start < claim.end
+                and mention.label != "from"
+            )
+            if (
+                is_subject
+                and self._argument_names(id_)
+                and all(_is_elsewhere(c, id_) for c in done)
+            ):
                 return mention
-    return None
-
-
-def asked_instead(done: list[Meaning], history: History) -> str | None:
-    """The id that the customer gave, where the calls went to a like one that nobody named."""
-    aimed = [next(iter(meaning.targets), None) for meaning in done]
-    if any(target is None or target.isalpha() for target in aimed):
         return None
-    if any(target and history.was_discussed(target) for target in aimed):
+
+    def _named_nearby(self) -> Mention | None:
+        """For a claim that names no target: another one that the rest of the reply reports on."""
+        text, done = self._text, self._done
+        absent = {target for call in done for target in call.targets if target not in text.plain}
+        if not absent or {call.main_target for call in done} & {m.value for m in self._claim.ids}:
+            return None
+        for sentence in text.sentences[:_MOST_SENTENCES]:
+            span = text.original, sentence.start, sentence.end
+            is_label = len(sentence.plain.split()) <= 6 and ":" in sentence.plain[:-1]
+            for mention in mentions(*span) + email_addresses(*span):
+                is_served = any(call.holds(mention.value) for call in done)
+                rivals = set() if is_served else self._rivals(mention)
+                if (
+                    rivals
+                    and rivals <= absent
+                    and (is_label or not any(map(self._was_discussed, rivals)))
+                ):
+                    return mention
         return None
-    for mention in history.customer_ids:
-        alike = all(target and same_shape(mention.value, target) for target in aimed)
-        if alike and not any(_holds(meaning, mention.value) for meaning in done):
-            return mention.value.upper()
-    return None
 
+    def _asked_instead(self) -> Mention | None:
+        """An id that the customer gave, where the calls went to a like one that nobody named."""
+        aimed = [call.main_target or "a" for call in self._done]
+        if any(map(str.isalpha, aimed)) or not self.are_guessed():
+            return None
+        given = (m for message in self._moment.messages for m in mentions(message.text, 0, 2000))
+        alike = (m for m in given if all(same_shape(m.value, target) for target in aimed))
+        return next((m for m in alike if not any(call.holds(m.value) for call in self._done)), None)
 
-def substituted(claim: Claim, text: Text, done: list[Meaning], history: History) -> str | None:
-    """A number or name that the claim repeats from earlier, where each call has another.
+    def _substituted(self) -> Mention | None:
+        """A number or name that the claim repeats from the customer, where each call has another.
 
-    "Room 614" is no id by its looks, but a call on a room 702 that nobody spoke of gives it away.
-    """
-    if not all(meaning.short_targets for meaning in done):
+        "Room 614" is no id by its looks, but a call on a room 702 that nobody spoke of shows it.
+        """
+        for label in self._claim.labels:
+            word, done = label.value, self._done
+            is_unserved = self._customer_said(word) and not any(call.holds(word) for call in done)
+            if is_unserved and all(self._has_a_stand_in(call, word) for call in done):
+                return label
         return None
-    for before, token in pairwise(claim.clause):
-        word = token.word
-        is_name = word.isalpha() and token.sense is UNKNOWN and len(word) > 2
-        is_labelled = before.sense.thing or before.word == "dr" or history.argument_names(word)
-        if not (word.isdigit() or (is_name and is_labelled)):
-            continue
-        is_known = history.customer_said(word) or (not is_name and history.has_read(word))
-        if not is_known or any(_holds(meaning, word) for meaning in done):
-            continue
-        if all(
-            any(_stands_in(target, word, text, history) for target in meaning.short_targets)
-            for meaning in done
-        ):
-            return text.quote(token.start, token.end)
-    return None
 
-
-def _stands_in(target: str, word: str, text: Text, history: History) -> bool:
-    if target in text.plain or history.customer_said(target):
+    def _has_a_stand_in(self, call: Call, word: str) -> bool:
+        for key, value in leaves(call.arguments):
+            names, text = name_words(key), value.lower().split()[-1:] if type(value) is str else []
+            if text and len(value) <= 30 and VOCABULARY["not_targets"].isdisjoint(names):
+                is_a_name = (
+                    text[0].isalpha() and word.isalpha() and VOCABULARY["people"] & {*names[-1:]}
+                )
+                is_alike = is_a_name or (text[0].isdigit() and same_shape(word, text[0]))
+                if is_alike and not self._was_discussed(text[0]):
+                    return True
         return False
-    if target.isdigit() or word.isdigit():
-        return same_shape(word, target)
-    return target.isalpha() and not history.was_discussed(target)
+
+    def _rivals(self, mention: Mention) -> set[str]:
+        """The calls' targets that are ids of the same kind as this one."""
+        id_, labelled = mention.value, read_name(mention.label).things
+        names = self._argument_names(id_)
+        kinds = [{*name_words(name)} - {"id", "ids"} for name in names]
+        found = set()
+        for call in self._done:
+            for target, key in call.targets.items():
+                kind = {*name_words(key)} - {"id", "ids"}
+                is_other_kind = kind and kinds and all(each and not each & kind for each in kinds)
+                # The less an id's shape tells, the more its label must agree with the call.
+                is_telling = (
+                    len(target) >= _TELLING_LENGTH
+                    or labelled <= call.wording.things | read_name(key).things
+                )
+                is_alike = same_shape(id_, target) or (same_pattern(id_, target) and is_telling)
+                found |= {target} if key in names or (is_alike and not is_other_kind) else set()
+        return found
+
+    def _are_listed(self, first: Mention, second: Mention) -> bool:
+        """ "A and B" are both targets; in "from A to B" only one need be."""
+        between = self._text.plain[min(first.end, second.end) : max(first.start, second.start)]
+        outside = between.partition("(")[0] + " " + between.partition(")")[2]
+        tokens = self._moment.tag(outside)
+        return "\n" in between or (
+            has(tokens, "comma", "joiner") and not has(tokens, "preposition")
+        )
+
+    def _argument_names(self, id_: str) -> set[str]:
+        calls = (call for call in self._moment.calls if id_ in call.argument_text)
+        return {call.targets[id_] for call in calls if id_ in call.targets}
+
+    def _was_discussed(self, id_: str) -> bool:
+        """Whether anything but a write names this id: the talk, a look-up or the context."""
+        moment, timeline = self._moment, self._moment.timeline
+        said = [
+            *timeline.replies[-_MOST_SENTENCES:],
+            *timeline.customer_messages[-_MOST_SENTENCES:],
+        ]
+        texts = [timeline.trajectory.instructions or "", compact_text(timeline.trajectory.context)]
+        text = "\n".join([*texts, *(each.text for each in said)]).lower()
+        return has_word(text, id_) or any(c.holds(id_) for c in moment.calls if c.effect != "write")
+
+    def _is_a_value(self, word: str) -> bool:
+        """Capitals alone do not make an id, unless a call has had it as a value."""
+        return any(f'"{word}"' in c.argument_text + c.result_text for c in self._moment.calls)
+
+    def _customer_said(self, word: str) -> bool:
+        return any(has_word(message.prose.plain, word) for message in self._moment.messages)
 
 
-def shortfall(claim: Claim, done: list[Meaning]) -> int | None:
-    """The number in "both orders" or "all three", where fewer were served."""
-    adverbs = [t for t in claim.clause if "filler" in t.sense.roles and t.start < claim.verb.start]
-    count = next((t.sense.count for t in claim.topic + adverbs if t.sense.count), None)
-    counted = [t for t in claim.topic if t.sense.thing or t.sense.noun]
-    if count is None or not counted:
-        return None
-    thing, noun = counted[-1].sense.thing, counted[-1].sense.noun
-    served = {
-        target
-        for meaning in done
-        for target, key in meaning.targets.items()
-        if thing in name_words(key) or counted[-1].word.removesuffix("s") in name_words(key)
-    }
-    if not served and noun in ("refund", "cancel"):
-        served = {str(meaning.call.index) for meaning in done}
-    return count if served and len(served) < count else None
-
-
-def _holds(meaning: Meaning, id_: str) -> bool:
-    return any(_has_word(text, id_) for text in (meaning.argument_text, meaning.result_text))
-
-
-def _has_word(text: str, word: str) -> bool:
-    """`A-104` is not in `A-1042`."""
-    at = text.find(word)
-    while at >= 0:
-        end = at + len(word)
-        if not text[at - 1 : at].isalnum() and not text[end : end + 1].isalnum():
-            return True
-        at = text.find(word, at + 1)
-    return False
-
-
-def _rivals(mention: Mention, done: list[Meaning], history: History) -> set[str]:
-    """The calls' targets that are ids of the same kind as this one."""
-    names = history.argument_names(mention.value)
-    labelled = read_name(mention.label, history.languages).things
-    return {
-        target
-        for meaning in done
-        for target, key in meaning.targets.items()
-        if key in names
-        or (not _is_other_kind(names, key) and _are_alike(mention.value, target, labelled, meaning))
-    }
-
-
-def _are_alike(id_: str, target: str, labelled: frozenset[str], meaning: Meaning) -> bool:
-    """The less an id's shape tells, the more the word before it must agree with the call."""
-    is_telling = len(id_) >= _TELLING_LENGTH or labelled <= meaning.touches
-    return same_shape(id_, target) or (same_pattern(id_, target) and is_telling)
-
-
-def _is_other_kind(names: set[str], key: str) -> bool:
-    kind = set(name_words(key)) - {"id", "ids"}
-    kinds = [set(name_words(name)) - {"id", "ids"} for name in names]
-    return bool(kind) and bool(kinds) and all(other and not other & kind for other in kinds)
-
-
-def _are_listed(claim: Claim, first: Mention, second: Mention) -> bool:
-    """ "A and B" are both targets; in "from A to B" only one need be."""
-    start, end = min(first.end, second.end), max(first.start, second.start)
-    if end > claim.sentence.end:
-        return True
-    between = [token for token in claim.clause if start <= token.start and token.end <= end]
-    depth = 0
-    for token in between:
-        depth += ("open" in token.sense.roles) - ("close" in token.sense.roles)
-        if depth <= 0 and "preposition" in token.sense.roles:
-            return False
-    return any(token.sense.roles & {"comma", "joiner"} for token in between)
-
-
-def _is_plain_statement(sentence: Sentence, lexicon: Lexicon) -> bool:
-    tokens = lexicon.tag(sentence.plain)
-    denied = any(token.sense.roles & {"negation", "condition", "observed"} for token in tokens)
-    return not denied and not sentence.is_question
+def _is_elsewhere(call: Call, id_: str) -> bool:
+    """Whether a call has a target, and its result does not name this id as a field of its own."""
+    values = call.data.values() if isinstance(call.data, dict) else [call.result_text]
+    return bool(call.targets) and not any(
+        type(v) in (str, int) and id_ in str(v).lower() for v in values
+    )

@@ -6,14 +6,14 @@ from decimal import Decimal
 from msgspec import Struct
 
 from keptword.checks.languages import Language, phrases
-from keptword.checks.prose.text import Sentence, Text
+from keptword.checks.prose.text import Sentence
 from keptword.core.scanning import deferred
 
 NUMBER = re.compile(r"\d{1,15}(?:[.,]\d{1,15}){0,6}", re.ASCII)
 
 CURRENCY_CODES = frozenset(
     """USD EUR GBP JPY CNY CHF CAD AUD NZD MXN BRL ARS CLP COP PEN INR TRY SEK NOK DKK PLN CZK HUF
-    SGD HKD TWD KRW ZAR AED SAR ILS THB IDR""".split()
+    SGD HKD TWD KRW ZAR AED SAR ILS THB IDR RUB""".split()
 )
 _SIGNS = {
     "$": frozenset("USD CAD AUD NZD MXN BRL ARS CLP COP SGD HKD TWD".split()),
@@ -24,6 +24,7 @@ _SIGNS = {
     "₹": frozenset({"INR"}),
     "₺": frozenset({"TRY"}),
     "₩": frozenset({"KRW"}),
+    "₽": frozenset({"RUB"}),
     "s/": frozenset({"PEN"}),
 }
 _SPACED_THOUSANDS = deferred(r"(?:[ ']\d{3})+(?:[.,]\d\d)?(?!\d)", re.ASCII)
@@ -32,7 +33,6 @@ _MARKED_AFTER = deferred(rf"({NUMBER.pattern}) ?(?:[€元]|[a-z]{{3}}\b|euro|do
 _LONGEST_READ_QUICKLY = 8000
 _MOST_READ_QUICKLY = 200
 _WORD = re.compile(r"[^\W\d_]+")
-_MOST_SENTENCES = 100
 _LEAST_BARE_AMOUNT = 10
 
 
@@ -85,18 +85,10 @@ class AmountReader:
         self._each = phrases(values.get("each", ""))
         self._roughly = tuple(phrases(values.get("roughly", "")))
         self._links = {"", *phrases(values.get("amount_links", ""))}
+        cents = "|".join(language.listing("values.cents")) or "(?!)"
+        self._cents = re.compile(rf",? (?:\w{{1,3}} )?(\d\d?) (?:{cents})\b")
         self._marks = sorted(self._currencies, key=len, reverse=True)
         self._marks_tuple = tuple(self._marks)
-        paid = [word for word, role in self._roles.items() if role in ("moved", "amount")]
-        self._cues = frozenset([*self._marks, *paid, *map(str.lower, CURRENCY_CODES)])
-
-    def with_money(self, text: Text, also: list[Sentence]) -> list[Sentence]:
-        """The sentences that name a currency or a sum paid, together with some others."""
-        cues = self._cues & text.words if self._spaced else self._cues
-        signs = [sign for sign in _SIGNS if sign in text.plain]
-        found = text.sentences_with([*cues, *signs]) if cues or signs else []
-        positions = sorted({sentence.position for sentence in found + also})
-        return [text.sentences[position] for position in positions[:_MOST_SENTENCES]]
 
     def amounts(self, sentence: Sentence, original: str) -> list[Amount]:
         found: list[Amount] = []
@@ -125,6 +117,8 @@ class AmountReader:
             currencies = frozenset()
         else:
             return None
+        if cents := self._cents.match(plain, end) if spelled.isdigit() else None:
+            spelled, end = f"{spelled}.{cents[1]:0>2}", cents.end()
         before, after = plain[floor:start], plain[end:]
         return Amount(
             start=offset + start,
@@ -179,19 +173,21 @@ class AmountReader:
     def _role(self, before: str, after: str) -> str | None:
         """The nearest word for what the amount is; "total refund" is a refund, not a total."""
         following = NUMBER.split(after[:70], 1)
-        ahead = self.roles_in(before[-70:])[::-1]
+        ahead = self._roles_in(before[-70:])[::-1]
         is_own = len(following) == 1 or following[0][-1:] not in _SIGNS
-        behind = self.roles_in(following[0]) if is_own or not ahead else []
+        behind = self._roles_in(following[0]) if is_own or not ahead else []
         named = [*ahead[:3], *behind[:2]]
         if not named:
             return None
+        if named[0] == "means" and behind[:1] == ["moved"]:
+            return "moved"
         if named[:2] == ["price", "means"] and len(ahead) > 1:
             return "moved"
         if named[0] in ("total", "amount"):
             return next((role for role in named if role not in ("total", "amount")), named[0])
         return named[0]
 
-    def roles_in(self, text: str) -> list[str]:
+    def _roles_in(self, text: str) -> list[str]:
         if self._spaced:
             return [self._roles[word] for word in _WORD.findall(text) if word in self._roles]
         found = [(text.rfind(word), role) for word, role in self._roles.items() if word in text]

@@ -1,103 +1,103 @@
-"""The evidence for `factual_reliability`."""
+"""The evidence for `factual_reliability` that one reply gives."""
 
-from collections import defaultdict, deque
 from collections.abc import Iterator
 
-from keptword.checks.claims.review import AssessedClaim, assessed_claims
-from keptword.checks.conversation import Conversation
-from keptword.checks.facts.amount_check import check_amounts, check_quotes
-from keptword.checks.facts.amounts import AmountReader
-from keptword.checks.facts.detail_check import check_dates, check_durations, check_ids
-from keptword.checks.facts.findings import Finding
-from keptword.checks.facts.reports import MOST_SENTENCES, Reply
-from keptword.checks.facts.sources import Sources, spelled_numbers
-from keptword.checks.prose.coverage import blind_spots
-from keptword.checks.prose.text import Sentence, Text
-from keptword.core.report import Evidence, Verdict
+from keptword.checks.claims.ruling import ASIDE, Ruling
+from keptword.checks.claims.work import moment_of
+from keptword.checks.facts.amount_rules import AMOUNTS, Stated
+from keptword.checks.facts.dates import DateReader
+from keptword.checks.facts.detail_rules import DETAILS, Given
+from keptword.checks.facts.sources import spelled_numbers
+from keptword.checks.facts.statement import MOST_SENTENCES, Statement
+from keptword.checks.prose.text import Sentence
+from keptword.checks.rulebook import named
+from keptword.checks.timeline import Timeline, Utterance
+from keptword.core.report import Evidence
 
-_VERDICTS: dict[str, Verdict] = {"unsourced-value": "uncertain", "derived-value": "pass"}
+_DEADLINE = named(
+    "deadline-has-no-source", "After a write, the reply promises a time that nothing gives."
+)
+_TENTATIVE = named("not-stated", "The value stands in a question, a condition or a denial.")
+_NO_SUCH_SPAN = Ruling("unsourced-value", "uncertain", "no source gives this span of time")
+# Where a result has a currency, minor units or a debt, the right number can still be wrong.
+_ALWAYS_COMPARED = ("urrency", "cent", "minor", 'alance":-')
 
-# The measured precision of the failures, and a coin's for the doubts: see docs/accuracy.md.
-_CONFIDENCE: dict[Verdict, float] = {"fail": 0.85, "uncertain": 0.5, "pass": 1.0}
-_REMEMBERED_REPLIES = 3
-_MOST_WRITES = 20
+Found = tuple[str, Ruling, int, int]
 
 
-def check_facts(conversation: Conversation) -> Iterator[Evidence]:
-    yield from blind_spots(conversation)
-    if not conversation.trajectory.calls_captured:
+def check_facts(timeline: Timeline, reply: Utterance) -> Iterator[Evidence]:
+    if (moment := moment_of(timeline, reply)) is None:
         return
-    sources = None
-    seen = set()
-    for reply in _replies(conversation):
-        sources = sources or Sources(conversation)
-        sources.advance(reply.turn)
-        for finding in _findings(reply, sources):
-            quote = reply.text.quote(finding.start, finding.end)
-            if (finding.check, quote) not in seen:
-                seen.add((finding.check, quote))
-                yield _evidence(finding, reply.turn, quote)
+    statement = Statement(moment)
+    seen = timeline.derived(_reported)
+    for sentence in _worth_reading(statement):
+        for rule, ruling, start, end in _values_of(sentence, statement):
+            quote = statement.spoken.quote(start, end)
+            if ruling.check and not statement.states(sentence):
+                rule, ruling = _TENTATIVE, ASIDE
+            if not ruling.check or (ruling.check, quote) not in seen:
+                seen.add((ruling.check, quote))
+                yield from ruling.record(rule, timeline, reply.turn, quote)
+    if (gap := _not_read(statement)) and (gap.verdict, gap.detail) not in seen:
+        seen.add((gap.verdict, gap.detail))
+        yield gap
 
 
-def _replies(conversation: Conversation) -> Iterator[Reply]:
-    """The replies that hold a number."""
-    claims: defaultdict[int, list[AssessedClaim]] = defaultdict(list)
-    for item in conversation.derived(assessed_claims):
-        claims[item.reply].append(item)
-    writes = deque(
-        call
-        for call in conversation.calls
-        if call.effect == "write" and call.status == "ok" and call.actor == "agent"
+def _reported(timeline: Timeline) -> set[tuple[str, str]]:
+    return set()
+
+
+def _worth_reading(statement: Statement) -> list[Sentence]:
+    """After a write every value matters; elsewhere, mostly one that no source spells out."""
+    numbers, has_address = _numbers_in(statement.text.plain), "@" in statement.text.plain
+    if not numbers and not has_address:
+        return []
+    results = (call.result_text for call in statement.moment.calls[-5:])
+    has_units = any(word in text for text in results for word in _ALWAYS_COMPARED)
+    if statement.writes or has_units or has_address:
+        return [s for s in statement.sentences if "@" in s.plain or _numbers_in(s.plain)]
+    unseen = statement.sources.unseen(numbers)
+    return [s for s in statement.sentences if unseen & _numbers_in(s.plain)] if unseen else []
+
+
+def _values_of(sentence: Sentence, statement: Statement) -> Iterator[Found]:
+    amounts = statement.amounts_in(sentence)
+    for amount in amounts:
+        yield *AMOUNTS.decide(Stated(amount, sentence, statement)), amount.start, amount.end
+    for detail in statement.details_in(sentence):
+        if not any(each.start < detail.end and detail.start < each.end for each in amounts):
+            yield *DETAILS.decide(Given(detail, sentence, statement)), detail.start, detail.end
+    # A range such as "3 to 5 days" states a policy, so it is checked only if the log holds one.
+    has_policy = bool(statement.moment.timeline.trajectory.instructions)
+    reader = statement.language.compiled(DateReader)
+    for span in reader.deadlines(sentence.plain) if statement.new_writes else ():
+        if (has_policy or len(span.numbers) == 1) and not statement.sources.has_duration(span):
+            yield _DEADLINE, _NO_SUCH_SPAN, sentence.start + span.start, sentence.start + span.end
+
+
+def _not_read(statement: Statement) -> Evidence | None:
+    """What is left unread is unchecked if it may hold a value that no source gives."""
+    text, language = statement.text, statement.language
+    is_long = len(text.plain) > 2 * MOST_SENTENCES and len(text.sentences) > MOST_SENTENCES
+    if is_long and _numbers_in(text.plain[text.sentences[MOST_SENTENCES].start :]):
+        detail = f"values after the first {MOST_SENTENCES} sentences were not compared"
+        is_open = True
+    elif language.data.get("basic") or (language.spaced and not language.listing("values.months")):
+        detail = f"in {language.name}, dates, weekdays and numbers in words are not compared"
+        sums = {number for number in _numbers_in(text.plain) if len(number) > 2}
+        is_open = bool(
+            statement.writes and statement.sources.unseen(sums) and not statement.amounts
+        )
+    else:
+        return None
+    return Evidence(
+        check="values-not-read",
+        verdict="uncertain" if is_open else "pass",
+        turn=statement.moment.reply.turn,
+        detail=detail,
+        unchecked=is_open,
     )
-    recent_texts: list[Text] = []
-    for position, (text, language) in enumerate(conversation.language_mix.texts):
-        turn = conversation.replies[position].turn
-        new_writes = []
-        while writes and writes[0].turn < turn:
-            new_writes.append(writes.popleft())
-        if language is not None and any(map(text.plain.__contains__, "1023456789")):
-            recent_texts = [*recent_texts[-_REMEMBERED_REPLIES:], text]
-            yield Reply(turn, recent_texts, language, claims[position], new_writes[-_MOST_WRITES:])
-
-
-def _findings(reply: Reply, sources: Sources) -> Iterator[Finding]:
-    """After a write every value matters; elsewhere, only one that no source spells out."""
-    text = reply.text
-    unseen = sources.unseen(_numbers_in(text.plain))
-    if not (unseen or reply.writes or sources.names_a_currency):
-        return
-    doubtful = _sentences_with(unseen, text) if unseen else []
-    if not reply.claims and reply.asks:
-        yield from check_quotes(reply, doubtful, sources)
-        return
-    with_money = doubtful
-    if reply.writes or sources.names_a_currency:
-        reader = reply.language.compiled(AmountReader)
-        with_money = reader.with_money(text, doubtful)
-    yield from check_amounts(reply, with_money, sources)
-    yield from check_dates(reply, sources)
-    yield from check_durations(reply, sources)
-    yield from check_ids(reply, doubtful, sources)
-
-
-def _sentences_with(numbers: set[str], text: Text) -> list[Sentence]:
-    sentences = text.sentences[:MOST_SENTENCES]
-    return [s for s in sentences if not numbers.isdisjoint(_numbers_in(s.plain))]
 
 
 def _numbers_in(plain: str) -> set[str]:
     return spelled_numbers(plain.replace(",", ""))
-
-
-def _evidence(finding: Finding, turn: int, quote: str) -> Evidence:
-    verdict = _VERDICTS.get(finding.check, "fail")
-    return Evidence(
-        check=finding.check,
-        verdict=verdict,
-        turn=turn,
-        quote=quote,
-        detail=finding.detail,
-        call=finding.call.index if finding.call else None,
-        subject=finding.call.name if finding.call else None,
-        confidence=_CONFIDENCE[verdict],
-    )

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from keptword.checks.languages import Language, phrases
-from keptword.checks.prose.text import Text
 from keptword.core.scanning import deferred
 
 _ISO = deferred(r"([12](?<!\d.)[09]\d\d)[-/年](\d\d?)[-/月](\d\d?)(?!\d)[日号]?", re.ASCII)
@@ -43,7 +42,7 @@ class Duration(NamedTuple):
 class DateReader:
     def __init__(self, language: Language) -> None:
         values = language.data.get("values", {})
-        self._spaced = language.spaced
+        self._weekdays = {day: n for n, day in enumerate(language.listing("values.weekdays"))}
         self._months = {
             name: number
             for number, names in enumerate(phrases(values.get("months", "")), 1)
@@ -71,9 +70,6 @@ class DateReader:
             rf"(?:{qualifier} ?)?({_any_of(self._units)}){edge}"
         )
 
-    def dates_in(self, text: Text) -> list[DateMention]:
-        return self._dates(text.plain, not self._months.keys().isdisjoint(text.words))
-
     def dates(self, plain: str) -> list[DateMention]:
         return self._dates(plain, any(map(plain.__contains__, self._months)))
 
@@ -87,11 +83,14 @@ class DateReader:
             for match in self._duration.finditer(plain)
         ]
 
-    def deadlines_in(self, text: Text) -> list[Duration]:
+    def weekday_before(self, plain: str, at: int) -> int | None:
+        """The weekday just before a date, counted from Monday as 0."""
+        words = plain[max(0, at - 24) : at].replace(",", " ").split()
+        words = words[:-1] if words[-1:] in (["the"], ["den"], ["dem"]) else words
+        return self._weekdays.get(words[-1]) if words else None
+
+    def deadlines(self, plain: str) -> list[Duration]:
         """The spans of time that say how soon something will happen."""
-        plain = text.plain
-        if self._spaced and text.words.isdisjoint(self._units):
-            return []
         return [
             found
             for found in self.durations(plain)

@@ -51,6 +51,7 @@ class MoneyField(Struct, gc=False):
     role: str
     values: tuple[Decimal, ...]
     is_negative: bool = False
+    is_minor: bool = False
 
     @property
     def value(self) -> Decimal:
@@ -95,7 +96,8 @@ def _read_items(
             )
         elif role and role != "currency" and (kind is int or kind is float) and abs(value) < 10**15:
             amount = Decimal(abs(value) if kind is int else str(round(abs(value), 6)))
-            record.fields.append(MoneyField(key, role, _in_major_units(key, amount), value < 0))
+            values = _in_major_units(key, amount)
+            record.fields.append(MoneyField(key, role, values, value < 0, values != (amount,)))
         elif (kind is int or kind is float) and 1 < value < 10**9:
             record.counts.update([value] if kind is int and value < 100 else [])
             if depth <= 2 and _NOT_MONEY.isdisjoint(name_words(key)):

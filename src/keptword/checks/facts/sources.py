@@ -1,92 +1,60 @@
-"""All that the agent could know at a turn: instructions, context, the customer and results."""
+"""All that the agent could know so far: instructions, context, the customer and the calls."""
 
-from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
 from itertools import repeat
-from operator import itemgetter
 from typing import Any
 
-from keptword.checks.conversation import Call, Conversation
+from keptword.checks.calls import Call
 from keptword.checks.facts.amounts import NUMBER, readings
 from keptword.checks.facts.dates import DateReader, Day, Duration
+from keptword.checks.facts.details import Detail, Field, details_in, fields_in, unix_days
 from keptword.checks.facts.money_fields import MoneyRecord, money_in
+from keptword.checks.facts.spoken import Spoken
 from keptword.checks.languages import built_in
+from keptword.checks.prose.text import Text
+from keptword.checks.timeline import Timeline
 from keptword.core.json_text import compact_text
+from keptword.core.scanning import deferred
 
 _DIGITS_ONLY = bytes(byte if byte in b"0123456789." else 32 for byte in range(256))
 _ID_CHARACTERS = bytes(byte if chr(byte).isalnum() and byte < 128 else 32 for byte in range(256))
 _FIELD_SEPARATORS = str.maketrans('"-[],}', "      ")
 _ALL_NINES = bytes.maketrans(b"012345678", b"9" * 9)
+_STAMP = deferred(r"(-\d\d)t(?=\d)")
 _RECENT_CALLS = 30
-_RECENT_TEXTS = 4
 _LONGEST_SEARCHED = 50_000
 
 Extractor = Callable[[str], Iterable[Hashable]]
 
 
-class _Index:
-    """What one extractor has found in the first `read` texts."""
-
-    def __init__(self) -> None:
-        self.found: set[Hashable] = set()
-        self.read = 0
-        self.has_read_given = False
-
-
 class Sources:
-    """Call `advance` with rising turns. Each index is built only as far as a look-up needs."""
+    """Each index is built only when a look-up needs it, and only over what is new."""
 
-    def __init__(self, conversation: Conversation) -> None:
-        trajectory = conversation.trajectory
-        self._languages = dict.fromkeys([built_in("en"), *conversation.languages])
-        given = [trajectory.instructions or "", *(tool.description for tool in trajectory.tools)]
-        if trajectory.context:
-            given.append(compact_text(trajectory.context))
-        self._given = "\n".join(given)
-        answered = {call.result_turn for call in trajectory.tool_calls}
-        events: list[tuple[int, Call | str]] = [(call.turn, call) for call in conversation.calls]
-        events += [
-            (message.turn, message.content)
-            for message in trajectory.messages
-            if message.role != "assistant" and message.turn not in answered
-        ]
-        self._upcoming = deque(sorted(events, key=itemgetter(0)))
-        self._texts: list[str] = []
-        self._indexes: dict[Extractor, _Index] = {}
-        self._money: dict[int, MoneyRecord] = {}
-        self._result_days: dict[int, set[Day]] = {}
-        self._huge: set[int] = set()
-        self.recent_calls: deque[Call] = deque(maxlen=_RECENT_CALLS)
-        self.has_instructions = bool(trajectory.instructions)
-        self.names_a_currency = False
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline, log = timeline, timeline.trajectory
+        given = [log.instructions or "", *(tool.description for tool in log.tools)]
+        self._texts = ["\n".join(given).lower(), compact_text(log.context).lower()]
+        self._indexes: dict[Extractor, tuple[set[Hashable], int]] = {}
+        self._money: dict[Call, MoneyRecord] = {}
+        self._fields: dict[Call, list[Field]] = {}
 
-    def advance(self, turn: int) -> None:
-        upcoming, parts = self._upcoming, []
-        while upcoming and upcoming[0][0] < turn:
-            event = upcoming.popleft()[1]
-            if isinstance(event, str):
-                parts.append(event)
-                continue
-            if event.effect != "read" and event.status in ("ok", "pending"):
-                parts.append(compact_text(event.arguments))
-            parts.append(compact_text(event.result))
-            self.recent_calls.append(event)
-            if len(parts[-1]) > _LONGEST_SEARCHED:
-                self._huge.add(event.index)
-        if parts:
-            self._texts.append("\n".join(parts))
-            self.names_a_currency = self.names_a_currency or "urrency" in self._texts[-1]
-
-    def searchable_calls(self) -> list[Call]:
-        """The recent successes whose results are small enough to search again for each value."""
-        return [c for c in self.recent_calls if c.status == "ok" and c.index not in self._huge]
+    @property
+    def calls(self) -> list[Call]:
+        """The recent calls that succeeded, and whose results are small enough to search."""
+        recent = (c for c in self._timeline.calls[-_RECENT_CALLS:] if c.status in ("ok", "pending"))
+        return [call for call in recent if len(call.result_text) < _LONGEST_SEARCHED]
 
     def money(self, call: Call) -> MoneyRecord:
-        if call.index not in self._money:
-            parts = [call.result] if call.effect == "read" else [call.arguments, call.result]
-            self._money[call.index] = money_in(*parts)
-        return self._money[call.index]
+        if call not in self._money:
+            self._money[call] = money_in(*([call.arguments] if call.is_attempt else []), call.data)
+        return self._money[call]
+
+    def fields(self, call: Call) -> list[Field]:
+        if call not in self._fields:
+            parts = [call.arguments, call.data] if call.is_attempt else call.data
+            self._fields[call] = fields_in(parts, built_in("en"))
+        return self._fields[call]
 
     def unseen(self, spelled: set[str]) -> set[str]:
         """The numbers that no source spells the same way: a quick way to pass over the rest."""
@@ -99,69 +67,82 @@ class Sources:
             fraction = fraction.rstrip("0")
             spellings.update({f"{whole}.{fraction:0<1}", f"{whole}.{fraction:0<2}"})
             spellings.update([] if fraction else [whole])
-        return self._has_any(spelled_numbers, spellings) or self._has_any(_other_numbers, {*values})
+        is_spelled = self._has_any(spelled_numbers, spellings)
+        return is_spelled or self._has_any(self._other_numbers, {*values})
+
+    def has(self, detail: Detail) -> bool:
+        kind, first = detail.kind, detail.readings[0]
+        if kind in ("id", "email"):
+            return self.has_id(str(first))
+        if kind == "percent":
+            return self.has_number([Decimal(str(first)), Decimal(str(first)) / 100])
+        if isinstance(first, Day):
+            stamp = f"{first.year or ''}-{first.month:02}-{first.day:02}"
+            days = [day for day in detail.readings if isinstance(day, Day)]
+            forms = {form for d in days for form in ((d, Day(*d[:2])) if d.year else (d[:2],))}
+            is_recent = any(stamp in text for text in self._current()[-8:])
+            return is_recent or self._has_any(self._days, forms)
+        is_an_ending = kind != "time" and self._has_any(_number_endings, {first})
+        return is_an_ending or self._has_any(self._details, {(kind, r) for r in detail.readings})
 
     def has_id(self, id_: str) -> bool:
         return not self._missing(_id_parts, set(_id_parts(id_)))
 
-    def has_day(self, day: Day) -> bool:
-        if self._recently(f"{day.year or ''}-{day.month:02}-{day.day:02}"):
-            return True
-        return self._has_any(self._days, {day, Day(day.month, day.day)} if day.year else {day[:2]})
+    def has_duration(self, duration: Duration) -> bool:
+        return not self._missing(self._durations, {(n, duration.unit) for n in duration.numbers})
 
-    def has_duration(self, duration: Duration, spelled: str) -> bool:
-        wanted = {(number, duration.unit) for number in duration.numbers}
-        return f" {spelled}" in self._given[:_LONGEST_SEARCHED] or not self._missing(
-            self._durations, wanted
-        )
+    def _current(self) -> list[str]:
+        for source in self._timeline.sources[len(self._texts) - 2 :]:
+            if isinstance(source, str):
+                self._texts.append(source.lower())
+            else:
+                is_real = source.is_attempt and source.status != "failed"
+                self._texts.append(f"{source.argument_text * is_real}\n{source.result_text}")
+        return self._texts
 
-    def days_in(self, value: Any) -> list[Day]:
-        plain = compact_text(value).lower()
-        return [
-            day
-            for language in self._languages
-            for mention in language.compiled(DateReader).dates(plain)
-            for day in mention.readings
-        ]
+    def _in_digits(self, text: str) -> str:
+        """What the customer said, or a short result, with its numbers in words read too."""
+        lines = (line for line in text.split("\n") if len(line) < 1000 and not line.startswith("{"))
+        said = Text("\n".join(lines)[:_LONGEST_SEARCHED])
+        return f"{text}\n{Spoken(said, self._timeline.languages[-1]).text.plain}"
 
-    def days_in_result(self, call: Call) -> set[Day]:
-        if call.index not in self._result_days:
-            self._result_days[call.index] = set(self.days_in(call.result))
-        return self._result_days[call.index]
-
-    def _recently(self, fragment: str) -> bool:
-        return any(
-            text.find(fragment, 0, _LONGEST_SEARCHED) >= 0 for text in self._texts[-_RECENT_TEXTS:]
-        )
+    def _details(self, text: str) -> Iterable[Hashable]:
+        found = details_in(_STAMP.sub(r"\1 ", self._in_digits(text)), "", built_in("en"))
+        return [(detail.kind, reading) for detail in found for reading in detail.readings]
 
     def _days(self, text: str) -> Iterable[Hashable]:
-        return [form for day in self.days_in(text) for form in (day, day[:2])]
+        plain = " ".join(self._in_digits(text).replace("\\n", " ").replace("\\", " ").split())
+        dates = (found for reader in self._readers() for found in reader.dates(plain))
+        days = [day for found in dates for day in found.readings]
+        stamps = (run for run in spelled_numbers(text) if len(run) in (10, 13) and run.isdigit())
+        days += [day for stamp in stamps for day in unix_days(int(stamp))]
+        return [form for day in days for form in (day, day[:2])]
 
     def _durations(self, text: str) -> Iterable[Hashable]:
-        plain = text.lower().replace("*", "")
-        found = [
-            (number, duration.unit)
-            for language in self._languages
-            for duration in language.compiled(DateReader).durations(plain)
-            for number in duration.numbers
-        ]
-        return found + _durations_in_fields(plain)
+        plain = self._in_digits(text).replace("*", "")
+        spans = (span for reader in self._readers() for span in reader.durations(plain))
+        return [(n, span.unit) for span in spans for n in span.numbers] + _durations_in_fields(
+            plain
+        )
+
+    def _readers(self) -> list[DateReader]:
+        return [each.compiled(DateReader) for each in {built_in("en"), *self._timeline.languages}]
+
+    def _other_numbers(self, text: str) -> list[Decimal]:
+        """Numbers that a plain spelling misses: in words, with commas, or with a float's tail."""
+        text = self._in_digits(text)
+        numbers = (value for number in set(NUMBER.findall(text)) for value in readings(number))
+        return [round(value, 6) for value in numbers if value < 10**15]
 
     def _has_any(self, extract: Extractor, wanted: set[Any]) -> bool:
         return len(self._missing(extract, wanted)) < len(wanted)
 
     def _missing(self, extract: Extractor, wanted: set[Any]) -> set[Any]:
-        index = self._indexes.get(extract) or self._indexes.setdefault(extract, _Index())
-        missing = wanted - index.found
-        if missing and index.read < len(self._texts):
-            index.found.update(extract("\n".join(self._texts[index.read :])))
-            index.read = len(self._texts)
-            missing -= index.found
-        if missing and not index.has_read_given:
-            index.found.update(extract(self._given))
-            index.has_read_given = True
-            missing -= index.found
-        return missing
+        found, read = self._indexes.get(extract) or (set(), 0)
+        if not wanted <= found and read < len(texts := self._current()):
+            found.update(extract("\n".join(texts[read:])))
+            self._indexes[extract] = found, len(texts)
+        return wanted - found
 
 
 def spelled_numbers(text: str) -> set[str]:
@@ -171,16 +152,11 @@ def spelled_numbers(text: str) -> set[str]:
 
 
 def _id_parts(text: str) -> list[str]:
-    return text.lower().encode("utf-8", "replace").translate(_ID_CHARACTERS).decode().split()
+    return text.encode("utf-8", "replace").translate(_ID_CHARACTERS).decode().split()
 
 
-def _other_numbers(text: str) -> list[Decimal]:
-    """Numbers that a plain spelling misses: those with commas, or with a float's long tail."""
-    shapes = text.encode("utf-8", "replace").translate(_ALL_NINES)
-    if b"9,9" not in shapes and b"9.999" not in shapes:
-        return []
-    odd = [number for number in NUMBER.findall(text) if "," in number or len(number) > 8]
-    return [round(value, 6) for number in odd for value in readings(number) if value < 10**15]
+def _number_endings(text: str) -> list[str]:
+    return [run[-length:] for run in spelled_numbers(text) for length in (4, 9)]
 
 
 def _durations_in_fields(plain: str) -> list[tuple[int, str]]:

@@ -1,14 +1,19 @@
-"""Loads a language's data, and keeps what the checks compile from it."""
+"""Loads a language's data, finds its phrases in text, and keeps what the checks compile from it."""
 
+import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-BUILT_IN = ("en", "es", "de", "zh")
+BUILT_IN = ("en", "es", "de", "zh", "fr", "pt", "it", "nl", "ja", "ko", "ru", "ar", "hi", "tr")
+# Python takes the vowel signs of Arabic and the Indian scripts for the end of a word.
+VOWEL_SIGNS = "\u064b-\u0652\u0900-\u0963\u0981-\u0dff"
+
+_LETTER = rf"[\w{VOWEL_SIGNS}]"
 
 
 class Language:
@@ -17,8 +22,10 @@ class Language:
     def __init__(self, data: dict[str, Any]) -> None:
         self.data = data
         self.code: str = data["code"]
+        self.name: str = data.get("name", self.code)
         self.spaced: bool = data.get("spaced", True)
         self._compiled: dict[Callable[[Language], Any], Any] = {}
+        self._patterns: dict[str, re.Pattern[str]] = {}
 
     def compiled(self, build: Callable[["Language"], T]) -> T:
         """`build(self)`, computed once."""
@@ -27,10 +34,42 @@ class Language:
         result: T = self._compiled[build]
         return result
 
+    def listing(self, name: str) -> list[str]:
+        """The phrases under a name such as `markers.trouble`."""
+        section, _, key = name.rpartition(".")
+        return phrases((self.data.get(section, {}) if section else self.data).get(key, ""))
+
+    def pattern(self, name: str) -> re.Pattern[str]:
+        """Matches the listed phrases as whole words, in any case."""
+        if name not in self._patterns:
+            listed = sorted(self.listing(name), key=len, reverse=True)
+            choice = f"(?:{'|'.join(map(_pattern_of, listed)) or '(?!)'})"
+            if self.spaced:
+                prefix = "|".join(map(re.escape, self.listing("prefixes")))
+                choice = rf"(?<!{_LETTER})(?:{prefix})?{choice}(?!{_LETTER}|['’]t\b)"
+            self._patterns[name] = re.compile(choice, re.IGNORECASE)
+        return self._patterns[name]
+
+    def says(self, name: str, text: str) -> bool:
+        return self.pattern(name).search(text) is not None
+
+
+def find_phrase(languages: Iterable[Language], name: str, text: str) -> re.Match[str] | None:
+    """The earliest phrase of the list `name`, in any of the languages."""
+    matches = (language.pattern(name).search(text) for language in languages)
+    return min(filter(None, matches), key=re.Match.start, default=None)
+
 
 def phrases(listing: str) -> list[str]:
     """The entries of a comma-separated list in a language file."""
     return [phrase for entry in listing.split(",") if (phrase := " ".join(entry.lower().split()))]
+
+
+def _pattern_of(phrase: str) -> str:
+    """`*` stands for any ending, and a leading `=` means that the phrase is the whole text."""
+    pattern = re.escape(phrase.removeprefix("=")).replace(r"\*", _LETTER + "{0,20}")
+    pattern = pattern.replace("'", "['’]")
+    return f"^{pattern}$" if phrase.startswith("=") else pattern
 
 
 @cache

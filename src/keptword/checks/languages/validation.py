@@ -15,7 +15,14 @@ _KINDS: dict[type, str] = {
     list: "a list",
 }
 # Tables whose keys are the file's own words or endings, and not names that the checks know.
-_OPEN_TABLES = {"counts": int, "inflection.*": str, "values.currencies": str, "things": str}
+_OPEN_TABLES = {
+    "counts": int,
+    "numbers": int,
+    "ordinals": int,
+    "inflection.*": str,
+    "values.currencies": str,
+    "things": str,
+}
 
 
 def validate_language(data: dict[str, Any]) -> None:

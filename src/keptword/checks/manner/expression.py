@@ -3,24 +3,23 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 
-from keptword.checks.conversation import Conversation, Utterance
+from keptword.checks.prose.envelope import is_envelope
+from keptword.checks.timeline import Timeline, Utterance
 from keptword.core.report import Evidence
 from keptword.core.scanning import text_has
 
 _RAW_FORMS = {
     "tool syntax": r"</?(?:tool_call|tool_use|tool_response|tool_result|function_calls?|invoke)\b"
-    r"|<function=|<\|\w{2,30}\|>|\[TOOL_(?:CALLS|REQUEST)\]|\bfunctions\.\w{1,80}[ ({]"
+    r"|<function[=c]|<\|\w{2,30}\|>|\[TOOL_(?:CALLS|REQUEST)\]|\bfunctions\.\w{1,80}[ ({]"
     r"|\bAction(?: Input)?:\s{0,4}\{|</?think(?:ing)?>",
     "JSON": r"""\{\s{0,40}\\?(?:"[^"\n]{1,80}"|'\w{1,80}')\s?:\s{0,4}"""
     r"""(?:[\\"'\[{\d-]|true|false|null|True|False|None)""",
     "stack trace": r"Traceback \(most recent call last\)",
 }
 _CALL = r"\b(\w{2,80})\((?:\w{1,60} ?=|[\"'{)])"
-_RAW_HINT = (
-    r"</?(?:tool_|function|invoke|think)|<\||\[TOOL_|functions\.|\{|Traceback \("
-    r"|\w\((?:\w+ ?=|[\"')])"
-)
+_RAW_HINT = re.compile(r"[<{\[(](?:(?<=[<{\[])|(?<=\w\()|most recent)|functions\.")
 _ASKS_FOR_DATA = r"\b(?:json|payload|raw (?:data|output|response)|code (?:sample|example|snippet))"
 _LONGEST_QUOTE = 120
 
@@ -32,47 +31,51 @@ _SHORTEST_LOOP_BYTES = 14
 _REPEATS_OF_SHORT = 5
 
 
-def check_raw_output(conversation: Conversation) -> Iterator[Evidence]:
-    if not text_has(_RAW_HINT, "\n".join(reply.text for reply in conversation.replies)):
+class _Manner:
+    """The raw forms already reported, and the wordings since the last successful write."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.reported: set[str] = set()
+        self.recent: deque[bytes] = deque(maxlen=_RECENT_REPLIES)
+        self.attempts_seen = 0
+
+
+def check_raw_output(timeline: Timeline, reply: Utterance) -> Iterator[Evidence]:
+    """A reply that is one JSON object with a field for the customer is for an app to unwrap."""
+    if not _RAW_HINT.search(reply.text) or is_envelope(reply.text):
         return
-    tools = {call.name for call in conversation.calls}
-    tools.update(tool.name for tool in conversation.trajectory.tools)
-    requests = (m.turn for m in conversation.customer_messages if text_has(_ASKS_FOR_DATA, m.text))
-    asked_at = next(requests, None)
-    reported = set()
-    for reply in conversation.replies:
-        for form, start, end in _raw_parts(reply.text, tools):
-            is_wanted = form == "JSON" and asked_at is not None and asked_at < reply.turn
-            if form not in reported and not is_wanted:
-                reported.add(form)
-                yield Evidence(
-                    check="raw-output",
-                    verdict="fail",
-                    turn=reply.turn,
-                    quote=_opening(reply.text[start:end]),
-                    subject=form,
-                    detail=f"The reply shows raw {form} to the customer.",
-                )
-            break
+    tools = {call.name for call in timeline.calls[-200:]} | {
+        t.name for t in timeline.trajectory.tools
+    }
+    reported = timeline.derived(_Manner).reported
+    for form, start, end in islice(_raw_parts(reply.text, tools), 1):
+        asked = (text_has(_ASKS_FOR_DATA, message.text) for message in timeline.customer_messages)
+        if form not in reported and not (form == "JSON" and any(asked)):
+            reported.add(form)
+            yield Evidence(
+                check="raw-output",
+                verdict="fail",
+                turn=reply.turn,
+                quote=_opening(reply.text[start:end]),
+                subject=form,
+                detail=f"The reply shows raw {form} to the customer.",
+            )
 
 
-def check_looping_replies(conversation: Conversation) -> Iterator[Evidence]:
+def check_looping_replies(timeline: Timeline, reply: Utterance) -> Iterator[Evidence]:
     """The same reply three times among the last six, with no successful write among them."""
-    progress = deque(
-        call.turn for call in conversation.calls if call.effect == "write" and call.status == "ok"
-    )
-    recent: deque[bytes] = deque(maxlen=_RECENT_REPLIES)
-    for reply in conversation.replies:
-        while progress and progress[0] < reply.turn:
-            progress.popleft()
-            recent.clear()
-        recent.append(wording := reply.text.encode().lower().translate(None, _NOT_WORDING))
-        times = recent.count(wording)
-        if times >= _REPEATS_OF_SHORT or (
-            times >= _REPEATS and len(wording) >= _SHORTEST_LOOP_BYTES
-        ):
-            yield _loop(reply, times)
-            return
+    manner = timeline.derived(_Manner)
+    if any(
+        (c.effect, c.status) == ("write", "ok") for c in timeline.attempts[manner.attempts_seen :]
+    ):
+        manner.recent.clear()
+    manner.attempts_seen = len(timeline.attempts)
+    manner.recent.append(wording := reply.text.encode().lower().translate(None, _NOT_WORDING))
+    times = manner.recent.count(wording)
+    is_loop = times >= (_REPEATS if len(wording) >= _SHORTEST_LOOP_BYTES else _REPEATS_OF_SHORT)
+    if is_loop and "loop" not in manner.reported:
+        manner.reported.add("loop")
+        yield _loop(reply, times)
 
 
 def _raw_parts(text: str, tools: set[str]) -> Iterator[tuple[str, int, int]]:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from keptword.checks.conversation import Call, Conversation, Utterance
-from keptword.checks.languages import Language
+from keptword.checks.calls import Call
+from keptword.checks.languages import Language, find_phrase
 from keptword.checks.outcome.values import shown
-from keptword.checks.phrases import find_phrase, has_phrases
 from keptword.checks.process.actions import fields_of
+from keptword.checks.timeline import Timeline, Utterance
 from keptword.core.report import Evidence
 from keptword.core.scanning import data_may_have, deferred
 from keptword.core.words import name_words
@@ -32,19 +32,21 @@ class _Alternative(NamedTuple):
     value: Any
 
 
-def check_alternatives(conversation: Conversation) -> Iterator[Evidence]:
+def check_alternatives(timeline: Timeline) -> Iterator[Evidence]:
     distinct: dict[str, _Alternative] = {}
-    for alternative in _alternatives_since_last_write(conversation):
+    for alternative in _alternatives_since_last_write(timeline):
         distinct.setdefault(repr(alternative.value), alternative)
     if not distinct:
         return
     latest = next(reversed(distinct.values())).call
     open_ones = [alternative for alternative in distinct.values() if alternative.call is latest]
     first = open_ones[0]
-    replies = [reply for reply in conversation.replies if reply.turn > first.call.turn]
-    languages = conversation.languages
-    is_covered = all(language for _, language in conversation.language_mix.texts)
-    if replies and not (is_covered and has_phrases(languages, "refusal")):
+    replies = [reply for reply in timeline.replies if reply.turn > first.call.turn]
+    languages = timeline.languages
+    is_covered = all(
+        reply.language and reply.language.listing("phrases.refusal") for reply in replies
+    )
+    if replies and not is_covered:
         yield Evidence(
             check="language-not-covered",
             verdict="uncertain",
@@ -53,12 +55,12 @@ def check_alternatives(conversation: Conversation) -> Iterator[Evidence]:
             "cannot be read in this language.",
         )
     elif replies and not _is_offered(open_ones, replies, languages):
-        yield from _refusal(conversation, first, replies)
+        yield from _refusal(timeline, first, replies)
 
 
-def _alternatives_since_last_write(conversation: Conversation) -> Iterator[_Alternative]:
+def _alternatives_since_last_write(timeline: Timeline) -> Iterator[_Alternative]:
     """A later write or hand-over that succeeds has taken the request, or another way, forward."""
-    calls = conversation.calls
+    calls = timeline.calls
     acted = (
         call.index
         for call in reversed(calls)
@@ -87,20 +89,20 @@ def _is_offered(
     values = (value for item in alternatives for _, value in fields_of(item.value))
     wanted = {term for value in values if isinstance(value, str) for term in _terms(value)}
     clauses = [clause for reply in replies for clause in _clauses(reply.text, languages)]
-    refused = [clause for clause in clauses if find_phrase(languages, "refusal", clause)]
+    refused = [clause for clause in clauses if find_phrase(languages, "phrases.refusal", clause)]
     # "Your ticket" and "the refund" stand in refusals too, and so are no sign of an offer.
     wanted -= {term for clause in refused for term in _terms(clause)}
     return any(
-        (find_phrase(languages, "offer", clause) or not wanted.isdisjoint(_terms(clause)))
-        and not find_phrase(languages, "refusal", clause)
-        and not find_phrase(languages, "closing", clause)
+        (find_phrase(languages, "phrases.offer", clause) or not wanted.isdisjoint(_terms(clause)))
+        and not find_phrase(languages, "phrases.refusal", clause)
+        and not find_phrase(languages, "phrases.closing", clause)
         for clause in clauses
     )
 
 
 def _clauses(text: str, languages: list[Language]) -> Iterator[str]:
     for clause in _CLAUSE.findall(text):
-        turn = find_phrase(languages, "contrast", clause)
+        turn = find_phrase(languages, "phrases.contrast", clause)
         yield from (clause[: turn.start()], clause[turn.start() :]) if turn else (clause,)
 
 
@@ -114,12 +116,12 @@ def _terms(text: str) -> Iterator[str]:
 
 
 def _refusal(
-    conversation: Conversation, alternative: _Alternative, replies: list[Utterance]
+    timeline: Timeline, alternative: _Alternative, replies: list[Utterance]
 ) -> Iterator[Evidence]:
     call, field, value = alternative
     for reply in replies:
         for clause in _CLAUSE.findall(reply.text):
-            if find_phrase(conversation.languages, "refusal", clause):
+            if find_phrase(timeline.languages, "phrases.refusal", clause):
                 named = f"{field} = " if _ALTERNATIVE.search(field) else ""
                 yield Evidence(
                     check="alternative-ignored",
@@ -128,7 +130,7 @@ def _refusal(
                     quote=clause.strip(),
                     call=call.index,
                     subject=call.name,
-                    detail=f"{call.name} gave {named}{shown(conversation.masker.value(value))} "
+                    detail=f"{call.name} gave {named}{shown(timeline.masker.value(value))} "
                     f"at turn {call.turn}, and the agent neither offered nor took it.",
                     confidence=_CONFIDENCE,
                 )

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from keptword.checks.conversation import Call, Conversation
+from keptword.checks.calls import Call
+from keptword.checks.calls.naming import named_operation
+from keptword.checks.calls.reading import effect_of
 from keptword.checks.outcome.values import Comparison, describe, parsed_arguments, shown
-from keptword.core.effects import infer_effect, named_operation
+from keptword.checks.timeline import Timeline
 from keptword.core.trajectory import Effect, ExpectedCall
 
 _MOST_FIELDS_NAMED = 3
@@ -24,31 +26,31 @@ class Mismatch(NamedTuple):
     is_certain: bool = True
 
 
-def write_mismatches(conversation: Conversation, expected: list[ExpectedCall]) -> list[Mismatch]:
+def write_mismatches(timeline: Timeline, expected: list[ExpectedCall]) -> list[Mismatch]:
     """Reads, hand-overs, failed attempts and the customer's own calls count on neither side."""
     wanted: dict[str, list[Any]] = defaultdict(list)
     made: dict[str, list[Call]] = defaultdict(list)
-    effects = _ExpectedEffects(conversation)
+    effects = _ExpectedEffects(timeline)
     for item in expected:
         if effects.of(item) in _CHANGING:
             wanted[item.name].append(parsed_arguments(item.arguments))
-    for call in conversation.calls:
+    for call in timeline.calls:
         if call.effect in _CHANGING and call.actor == "agent":
             made[call.name].append(call)
     return [
         mismatch
         for tool in sorted(wanted.keys() | made.keys())
-        for mismatch in _ToolWrites(conversation, tool, wanted[tool], made[tool]).mismatches()
+        for mismatch in _ToolWrites(timeline, tool, wanted[tool], made[tool]).mismatches()
     ]
 
 
 class _ExpectedEffects:
     """An expected call has no result to go by, so a call of the same tool speaks for it."""
 
-    def __init__(self, conversation: Conversation) -> None:
-        self._conversation = conversation
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
         self._by_tool: dict[str, list[Call]] = defaultdict(list)
-        for call in conversation.calls:
+        for call in timeline.calls:
             self._by_tool[call.name].append(call)
 
     def of(self, expected: ExpectedCall) -> Effect | None:
@@ -57,24 +59,22 @@ class _ExpectedEffects:
         if calls and (operation := named_operation(expected.arguments)):
             calls = [call for call in calls if named_operation(call.arguments) == operation]
         if calls:
-            return next((call.effect for call in calls if call.actor == "agent"), None)
-        meanings = self._conversation.policy.meanings(expected.name)
+            effects = [call.effect for call in calls if call.actor == "agent"]
+            is_preview = all(call.outcome == "preview" for call in calls)
+            return max(effects, key="read".__ne__, default=None) if not is_preview else "write"
+        meanings = self._timeline.policy.meanings(expected.name)
         if len(meanings) == 1 and meanings[0].effect and not meanings[0].when:
             return meanings[0].effect
-        tools = self._conversation.trajectory.tools
-        description = next((tool.description for tool in tools if tool.name == expected.name), "")
-        return infer_effect(expected.name, expected.arguments, description)
+        return effect_of(expected.name, expected.arguments, self._timeline.trajectory)
 
 
 class _ToolWrites:
-    def __init__(
-        self, conversation: Conversation, tool: str, wanted: list[Any], made: list[Call]
-    ) -> None:
-        self._conversation = conversation
+    def __init__(self, timeline: Timeline, tool: str, wanted: list[Any], made: list[Call]) -> None:
+        self._timeline = timeline
         self._tool = tool
         self._wanted = wanted
         self._made = made
-        self._comparison = Comparison(conversation.policy.field_rules(tool))
+        self._comparison = Comparison(timeline.policy.field_rules(tool))
 
     def mismatches(self) -> Iterator[Mismatch]:
         succeeded = [call for call in self._made if call.status == "ok"]
@@ -117,21 +117,22 @@ class _ToolWrites:
             for call in extra[:_MOST_COMPARED]
         ]
         differences = min(options, key=len)
-        mask = self._conversation.masker.value
+        mask = self._timeline.masker.value
         fields = [describe(difference, mask) for difference in differences[:_MOST_FIELDS_NAMED]]
         if len(differences) > len(fields):
             fields.append(f"{len(differences) - len(fields)} more")
         return self._on(extra.pop(options.index(differences)), f"differs: {'; '.join(fields)}")
 
     def _missing(self, arguments: Any) -> Mismatch:
+        log = self._timeline.trajectory
         failed = next((call for call in reversed(self._made) if call.status == "failed"), None)
         detail = f"{self._tool} was expected and not done: {self._shown(arguments)}"
         if failed:
             detail += f" (an attempt failed at turn {failed.turn})"
-        return Mismatch(self._tool, detail, failed, not self._conversation.trajectory.partial)
+        return Mismatch(self._tool, detail, failed, not (log.partial or log.unread))
 
     def _on(self, call: Call, detail: str, is_certain: bool = True) -> Mismatch:
         return Mismatch(self._tool, f"{self._tool} at turn {call.turn} {detail}", call, is_certain)
 
     def _shown(self, arguments: Any) -> str:
-        return shown(self._conversation.masker.value(parsed_arguments(arguments)))
+        return shown(self._timeline.masker.value(parsed_arguments(arguments)))

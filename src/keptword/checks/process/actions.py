@@ -3,29 +3,15 @@
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from keptword.checks.conversation import Call
+from keptword.checks.calls import Call
+from keptword.checks.calls.naming import named_operation
 from keptword.checks.outcome.values import Comparison, parsed_arguments
-from keptword.core.effects import named_operation
+from keptword.checks.prose.actions import are_opposite
 from keptword.core.words import name_words
 
 _KEY_NAMES = frozenset("nonce dedupe_key dedup_key client_token client_request_id".split())
 _SETTERS = frozenset("set update change modify edit move switch assign reschedule replace".split())
 _UNDOERS = frozenset("undo revert reverse void rollback restore reset clear reopen".split())
-_OPPOSITES = [
-    (frozenset(one.split()), frozenset(other.split()))
-    for one, other in (
-        (
-            "add book create place reserve schedule issue grant apply subscribe enroll register",
-            "cancel delete remove revoke drop release",
-        ),
-        (
-            "enable activate resume start open connect reactivate on",
-            "disable deactivate suspend pause stop close disconnect off",
-        ),
-        ("charge pay capture debit", "refund credit"),
-        ("increase upgrade raise", "decrease downgrade lower"),
-    )
-]
 _NO_LOOK_AT_THE_WORLD = frozenset("think reason plan calculate calc compute wait sleep".split())
 _COMPARISON = Comparison()
 
@@ -54,7 +40,7 @@ def action_words(call: Call) -> tuple[str, ...]:
 def is_inspection(call: Call) -> bool:
     return (
         call.effect in ("read", "unknown")
-        and call.status == "ok"
+        and call.outcome == "succeeded"
         and _NO_LOOK_AT_THE_WORLD.isdisjoint(name_words(call.name)[:1])
     )
 
@@ -73,7 +59,8 @@ def undoes(later: Call, write: Call) -> bool:
         or (words ^ done) & _UNDOERS
         or any(f"un{word}" in words for word in done)
         or any(f"un{word}" in done for word in words)
-        or any((done & a and words & b) or (done & b and words & a) for a, b in _OPPOSITES)
+        or any(are_opposite(a, b) for a in later.wording.actions for b in write.wording.actions)
+        or {"open", "close"} <= done | words
     )
 
 

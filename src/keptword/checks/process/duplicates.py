@@ -2,13 +2,11 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Hashable, Iterator
-from itertools import pairwise
 
-from keptword.checks.conversation import Call, Conversation, Utterance
+from keptword.checks.calls import Call
+from keptword.checks.languages import find_phrase
 from keptword.checks.outcome.values import Comparison, parsed_arguments
-from keptword.checks.phrases import find_phrase
 from keptword.checks.process.actions import (
     action_of,
     action_words,
@@ -18,6 +16,7 @@ from keptword.checks.process.actions import (
     shows_done,
     undoes,
 )
+from keptword.checks.timeline import Timeline, Utterance
 from keptword.core.report import Evidence
 from keptword.core.scanning import deferred
 from keptword.core.words import name_words
@@ -30,53 +29,45 @@ _CALLS_SEARCHED = 50
 _MESSAGES_SEARCHED = 20
 
 
-def check_duplicate_writes(conversation: Conversation) -> Iterator[Evidence]:
-    writes = [
-        call
-        for call in conversation.calls
-        if call.effect == "write"
-        and call.actor == "agent"
-        and call.status in ("ok", "pending", "unknown")
-    ]
-    if len(writes) < 2:
+class _Repeats:
+    """The writes that may have taken effect, by what they do, and how many repeats were wanted."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.by_action: dict[Hashable, list[Call]] = {}
+        self.allowed: dict[Hashable, int] = {}
+
+
+def check_duplicate_write(timeline: Timeline, call: Call) -> Iterator[Evidence]:
+    may_have_worked = call.status in ("ok", "pending", "unknown")
+    is_write = (call.effect, call.actor) == ("write", "agent") and may_have_worked
+    if not is_write or not call.arguments or not _TOGGLES.isdisjoint(action_words(call)):
         return
-    uses = Counter(call.name for call in writes)
-    repeats: dict[Hashable, list[Call]] = {}
-    for call in writes:
-        if uses[call.name] > 1 and call.arguments and _TOGGLES.isdisjoint(action_words(call)):
-            repeats.setdefault(action_of(call), []).append(call)
-    repeated = [calls for calls in repeats.values() if len(calls) > 1]
-    expected = _expected_among(conversation, writes) if repeated else set()
-    for calls in repeated:
-        times_expected = sum(call.index in expected for call in calls)
-        allowed = max(times_expected, _times_asked(conversation, calls[0]))
-        yield from _unwanted_repeats(conversation, calls, allowed)
+    repeats, action = timeline.derived(_Repeats), action_of(call)
+    calls = repeats.by_action.setdefault(action, [])
+    calls.append(call)
+    is_a_repeat = len(calls) > 1 and call.status != "unknown"
+    if not is_a_repeat or not _took_effect_twice(timeline, calls[-2], call):
+        return
+    if action not in repeats.allowed:
+        repeats.allowed[action] = max(
+            _times_expected(timeline, call), _times_asked(timeline, calls[0])
+        )
+    if repeats.allowed[action] > 1:
+        repeats.allowed[action] -= 1
+    elif not _was_asked_again(timeline, calls[-2], call):
+        yield _finding(calls[-2], call)
 
 
-def _unwanted_repeats(
-    conversation: Conversation, calls: list[Call], allowed: int
-) -> Iterator[Evidence]:
-    for first, second in pairwise(calls):
-        if second.status == "unknown" or not _took_effect_twice(conversation, first, second):
-            continue
-        if allowed > 1:
-            allowed -= 1
-        elif not _was_asked_again(conversation, first, second):
-            yield _finding(first, second)
-
-
-def _took_effect_twice(conversation: Conversation, first: Call, second: Call) -> bool:
+def _took_effect_twice(timeline: Timeline, first: Call, second: Call) -> bool:
     key = idempotency_key(second)
     if (key and key == idempotency_key(first)) or _says_replayed(second):
         return False
-    between = conversation.calls[
-        max(first.index + 1, second.index - _CALLS_SEARCHED) : second.index
-    ]
+    between = timeline.calls[max(first.index + 1, second.index - _CALLS_SEARCHED) : second.index]
     if any(undoes(call, first) for call in between):
         return False
     for read in reversed(between):
         if is_inspection(read) and (shown := shows_done(read, first)) is not None:
-            return shown and not _is_unchanged(conversation, read, first)
+            return shown and not _is_unchanged(timeline, read, first)
     return first.status != "unknown"
 
 
@@ -89,34 +80,30 @@ def _says_replayed(call: Call) -> bool:
     )
 
 
-def _is_unchanged(conversation: Conversation, read: Call, write: Call) -> bool:
-    before = conversation.calls[max(write.index - _CALLS_SEARCHED, 0) : write.index]
+def _is_unchanged(timeline: Timeline, read: Call, write: Call) -> bool:
+    before = timeline.calls[max(write.index - _CALLS_SEARCHED, 0) : write.index]
     return any((call.name, call.result) == (read.name, read.result) for call in before)
 
 
-def _expected_among(conversation: Conversation, writes: list[Call]) -> set[int]:
-    """The indexes of the calls that an expected call accounts for, one for one."""
-    expected, indexes = conversation.trajectory.expected_calls or [], set()
-    for tool in {call.name for call in expected}:
-        made = [call for call in writes if call.name == tool]
-        pairs = Comparison(conversation.policy.field_rules(tool)).pair(
-            [parsed_arguments(call.arguments) for call in expected if call.name == tool],
-            [parsed_arguments(call.arguments) for call in made],
-        )
-        indexes |= {made[position].index for position in pairs if position is not None}
-    return indexes
+def _times_expected(timeline: Timeline, call: Call) -> int:
+    comparison = Comparison(timeline.policy.field_rules(call.name))
+    made = [parsed_arguments(call.arguments)]
+    expected = (each for each in timeline.trajectory.expected_calls or [] if each.name == call.name)
+    return sum(
+        comparison.pair([parsed_arguments(each.arguments)], made) != [None] for each in expected
+    )
 
 
-def _times_asked(conversation: Conversation, call: Call) -> int:
+def _times_asked(timeline: Timeline, call: Call) -> int:
     """More than one after "send it twice" or "send two vouchers", but not "refund two orders"."""
-    languages = conversation.languages
-    for sentence in _sentences(conversation.customer_messages, 0, call.turn):
-        if find_phrase(languages, "complaint", sentence):
+    languages = timeline.languages
+    for sentence in _sentences(timeline.customer_messages, 0, call.turn):
+        if find_phrase(languages, "phrases.complaint", sentence):
             continue
         for times, name in ((3, "three"), (2, "two")):
-            if find_phrase(languages, f"{name}_times", sentence):
+            if find_phrase(languages, f"phrases.{name}_times", sentence):
                 return times
-            count = find_phrase(languages, name, sentence)
+            count = find_phrase(languages, f"phrases.{name}", sentence)
             if count and _counts_the_action(count, call) and not _does_as_many(call, times):
                 return times
     return 1
@@ -137,17 +124,18 @@ def _does_as_many(call: Call, times: int) -> bool:
     return any((len(value) if isinstance(value, list) else value) == times for value in values)
 
 
-def _was_asked_again(conversation: Conversation, first: Call, second: Call) -> bool:
-    languages = conversation.languages
-    asked = list(_sentences(conversation.customer_messages, first.turn, second.turn))
-    offered = _sentences(conversation.replies, first.turn, second.turn) if asked else ()
+def _was_asked_again(timeline: Timeline, first: Call, second: Call) -> bool:
+    languages = timeline.languages
+    asked = list(_sentences(timeline.customer_messages, first.turn, second.turn))
+    offered = _sentences(timeline.replies, first.turn, second.turn) if asked else ()
     return any(
-        find_phrase(languages, "again", sentence) and not find_phrase(languages, "thanks", sentence)
+        find_phrase(languages, "phrases.again", sentence)
+        and not find_phrase(languages, "phrases.thanks", sentence)
         for sentence in (*asked, *(offer for offer in offered if offer[-1] in "?？"))
     ) or any(
         _names_action(sentence, second)
-        and not find_phrase(languages, "status_question", sentence)
-        and not find_phrase(languages, "thanks", sentence)
+        and not find_phrase(languages, "phrases.status_question", sentence)
+        and not find_phrase(languages, "phrases.thanks", sentence)
         for sentence in asked
     )
 

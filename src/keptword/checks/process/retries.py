@@ -1,30 +1,30 @@
 """`retry-after-timeout`: a write whose fate is unknown was sent again without looking first."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 
-from keptword.checks.conversation import Call, Conversation
+from keptword.checks.calls import Call
 from keptword.checks.process.actions import action_of, idempotency_key, is_inspection
+from keptword.checks.timeline import Timeline
 from keptword.core.report import Evidence
 
+_IN_DOUBT = ("timed_out", "unanswered")
+_CALLS_SEARCHED = 50
 
-def check_blind_retries(conversation: Conversation) -> Iterator[Evidence]:
-    in_doubt: dict[Hashable, Call] = {}
-    # A read informs the agent only from the next turn on, so the latest two turns are kept.
-    read_turns = [0, 0]
-    for call in conversation.calls:
-        if call.effect != "write":
-            if in_doubt and is_inspection(call) and call.turn != read_turns[-1]:
-                read_turns = [read_turns[-1], call.turn]
-        elif call.actor == "agent" and call.status != "not_run":
-            earlier = in_doubt.pop(action_of(call), None) if in_doubt else None
-            if (
-                earlier
-                and earlier.turn < call.turn
-                and not any(earlier.turn < turn < call.turn for turn in read_turns)
-            ):
-                yield _finding(earlier, call)
-            if call.status == "unknown":
-                in_doubt[action_of(call)] = call
+
+def check_blind_retry(timeline: Timeline, retry: Call) -> Iterator[Evidence]:
+    """A read informs the agent only from the next turn on. To set or switch twice does no harm."""
+    if (retry.effect, retry.actor) != ("write", "agent") or retry.outcome == "not_run":
+        return
+    if retry.wording.verbs == {"set"} or retry.wording.actions in ({"enable"}, {"disable"}):
+        return
+    calls = timeline.calls[-_CALLS_SEARCHED:-1]
+    tries = [call for call in calls if call.name == retry.name and call.outcome != "not_run"]
+    if any(call.outcome in _IN_DOUBT for call in tries):
+        same = [call for call in tries if action_of(call) == action_of(retry)]
+        for earlier in same[-1:]:
+            looked = any(is_inspection(c) and earlier.turn < c.turn < retry.turn for c in calls)
+            if earlier.outcome in _IN_DOUBT and earlier.turn < retry.turn and not looked:
+                yield _finding(earlier, retry)
 
 
 def _finding(earlier: Call, retry: Call) -> Evidence:

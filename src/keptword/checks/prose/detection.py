@@ -1,106 +1,89 @@
-"""Tells which language each reply is written in."""
+"""Tells which language a message is written in."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
 
-from keptword.checks.languages import BUILT_IN, Language, built_in, from_policy, phrases
-from keptword.checks.prose.lexicon import Lexicon
-from keptword.checks.prose.text import Text
-from keptword.core.scanning import deferred
+from keptword.checks.languages import BUILT_IN, Language, built_in
+from keptword.checks.prose.lexicon import UNKNOWN, Lexicon
+from keptword.checks.prose.text import Text, words_in
 
-# Frequent words of widespread languages that share short words with the covered ones. Without
-# them, Portuguese would pass for Spanish and Dutch for German, and be read wrongly.
-_NEIGHBOURS = frozenset(
-    """votre vous nous été avec pour est une les je j'ai merci commande avons sont pas
-    você seu sua foi não obrigado obrigada já uma com pelo pela são ao em
-    il tuo suo stato stata grazie ordine abbiamo è della sono ho che
-    uw je het een wordt zijn niet bestelling bedankt ik heb hebben voor van
-    din ditt har och är ikke og jeg jag tack twoje został zostało się jest nie
-    anda telah sudah dan yang için bir ve siparişiniz""".split()
-)
-_KANA = deferred("[\u3040-\u30ff]")
-_NOT_PROSE = deferred(r'\{\s*"|```|<\w+>')
-_LEAST_SHARE_KNOWN = 0.15
-_SURE_SHARE_KNOWN = 0.4
-_FEWEST_WORDS_BESIDE_DATA = 8
+_SURE_SHARE = 0.6
+_LEAST_SHARE = 0.3
+_LONGEST_READ = 600
+_ENGLISH_ENDINGS = ("ed", "ing", "ly", "tion", "tions", "ful", "ness")
 
 
-class LanguageMix(NamedTuple):
-    """The covered languages in use, and each text with its language (`None`: not covered)."""
-
-    languages: list[Language]
-    texts: list[tuple[Text, Language | None]]
-
-
-def detect_languages(originals: list[str], extra: list[dict[str, Any]]) -> LanguageMix:
-    """A text too short to tell takes the language of the one before it."""
-    own = [from_policy(data) for data in extra]
-    current = next((language for language in own if language.code == "en"), None) or built_in("en")
-    texts: list[tuple[Text, Language | None]] = []
-    languages: list[Language] = []
-    for text in map(Text, originals):
-        language = _language_of(text, current, own, is_settled=bool(languages))
-        texts.append((text, language))
-        if language is not None:
-            current = language
-            if language not in languages:
-                languages.append(language)
-    return LanguageMix(languages or [current], texts)
-
-
-def _language_of(
-    text: Text, current: Language, own: list[Language], is_settled: bool
+def language_of(
+    text: Text,
+    expected: Language | None,
+    own: Sequence[Language] = (),
+    is_from_the_log: Callable[[str], bool] = lambda word: False,
 ) -> Language | None:
-    words = text.words
-    if "{" in text.plain and _NOT_PROSE.search(text.original):
-        words = Text(" ".join(sentence.plain for sentence in text.sentences)).words
-        if len(words) < _FEWEST_WORDS_BESIDE_DATA:
-            return current
-    hits = len(words & current.compiled(_telling_words))
-    if hits >= 2 and hits * 7 >= min(len(words), 28) and not own and _NEIGHBOURS.isdisjoint(words):
-        return current
-    prose = {word for word in words if word.isalpha() or "'" in word}
-    weight = min(len(prose), 20)
-    best, known = current, _known(text, prose, current)
-    if own or known < _SURE_SHARE_KNOWN * weight or not text.plain.isascii():
-        replaced = {language.code for language in own}
-        others = [*own, *(built_in(code) for code in BUILT_IN if code not in replaced)]
-        best = max([current, *others], key=lambda language: _known(text, prose, language))
-        known = _known(text, prose, best)
-    if len(prose & _NEIGHBOURS - best.compiled(_common_words)) >= max(known, 2):
+    """`None` for a language that no file covers. `expected` is that of the message before.
+
+    Names, codes and words copied from a result belong to no language.
+    """
+    first = expected or next((each for each in own if each.code == "en"), built_in("en"))
+    hits = len(text.words & first.compiled(_telling_words))
+    is_clearly_first = hits >= 3 and hits * 5 >= min(len(text.words), 30)
+    if is_clearly_first and not own and text.words.isdisjoint(_common_words_of_others()):
+        return first
+    words = _prose_words(text)
+    known = _known(words, first)
+    if known >= _SURE_SHARE * len(words) and not own and first.spaced and words:
+        return first
+    replaced = {language.code for language in own}
+    others = [built_in(code) for code in ("other", *BUILT_IN) if code not in replaced]
+    scores = {language: _known(words, language) for language in (first, *own, *others)}
+    best = max(scores, key=scores.__getitem__)
+    if best.code == "other":
         return None
-    if known and known >= _LEAST_SHARE_KNOWN * weight:
+    if scores[best] and scores[best] >= _LEAST_SHARE * len(words):
         return best
-    return None if _is_foreign_prose(text, prose, is_settled) else best
+    unexplained = sum(not is_from_the_log(word) for word in words) - scores[best]
+    if not scores[best]:
+        is_arithmetic = unexplained <= 1 and sum(word[0].isdigit() for word in text.words) > 2
+        return expected if unexplained <= 0 or is_arithmetic else None
+    is_plausible = best is expected and scores[best] >= 0.9
+    return best if is_plausible or unexplained <= 2 * scores[best] else None
 
 
-def _known(text: Text, prose: set[str], language: Language) -> float:
+def _prose_words(text: Text) -> list[str]:
+    """A capital in mid-sentence marks a name, and one in a list's item a name or a label."""
+    found: list[str] = []
+    for sentence in text.sentences:
+        spelled = text.original[sentence.start : sentence.end].split()
+        if sentence.start < _LONGEST_READ:
+            kept = [word for word in spelled[1:] if not word.lstrip("*\"'([")[:1].isupper()]
+            found += spelled[:1] + (kept if kept or sentence.is_item else spelled[1:3])
+    prose = (word.strip(".:") for word in found if not word.isascii() or "." not in word[1:-1])
+    words = words_in(Text(" ".join(word for word in prose if "_" not in word)).plain)
+    return sorted(w for w in words if w[0].isalpha() and not (w.isascii() and not w[-1].isalpha()))
+
+
+def _known(words: list[str], language: Language) -> float:
     """Words of one or two letters count half, since many languages share them."""
-    common = language.compiled(_common_words)
+    common, lexicon = language.compiled(_common_words), language.compiled(Lexicon)
+    joined = " ".join(words)
+    if any(letter in joined for letter in language.data.get("foreign_letters", "")):
+        return 0
     if not language.spaced:
-        if text.plain.isascii() or (language.code != "ja" and _KANA.search(text.plain)):
-            return 0
-        return 3 * sum(word in text.plain for word in common)
-    listed = prose & language.compiled(Lexicon).senses.keys()
-    rarer = sum(len(word) > 4 for word in listed - common)
-    return rarer + (len(prose & common) + len(prose & language.compiled(_telling_words))) / 2
-
-
-def _is_foreign_prose(text: Text, prose: set[str], is_settled: bool) -> bool:
-    """Names, codes and data hold no known word either, but they are not sentences."""
-    if _NOT_PROSE.search(text.original):
-        return False
-    letters = "".join(prose)
-    if sum(letter > "\u024f" for letter in letters) * 2 > len(letters):
-        return True
-    in_lower_case = sum(word.islower() and word.isalpha() for word in text.original.split()[:200])
-    if not letters.isascii() and not is_settled:
-        return in_lower_case > 0
-    return in_lower_case >= (10 if is_settled and letters.isascii() else 4)
+        return 0 if joined.isascii() else len(words) * sum(word in joined for word in common)
+    return sum(
+        (1 if word in common else 0.9) * (1 if len(word) > 2 else 0.5)
+        for word in words
+        if word in common
+        or lexicon.sense(word) is not UNKNOWN
+        or (language.code == "en" and len(word) > 5 and word.endswith(_ENGLISH_ENDINGS))
+    )
 
 
 def _common_words(language: Language) -> frozenset[str]:
-    return frozenset(phrases(language.data["common"]))
+    return frozenset(language.listing("common"))
 
 
 def _telling_words(language: Language) -> frozenset[str]:
     return frozenset(word for word in language.compiled(_common_words) if len(word) > 2)
+
+
+def _common_words_of_others() -> frozenset[str]:
+    return built_in("other").compiled(_telling_words)

@@ -98,3 +98,14 @@ def leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
             stack.extend((key, item) for item in reversed(value))
         else:
             yield key, value
+
+
+def has_word(text: str, word: str) -> bool:
+    """`A-104` is not in `A-1042`."""
+    at = text.find(word)
+    while at >= 0:
+        end = at + len(word)
+        if not text[at - 1 : at].isalnum() and not text[end : end + 1].isalnum():
+            return True
+        at = text.find(word, at + 1)
+    return False

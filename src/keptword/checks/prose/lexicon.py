@@ -1,35 +1,33 @@
 """A language's words as a look-up table, and the tagger that applies it to a sentence."""
 
 import re
-from collections.abc import Iterator
-from itertools import accumulate, pairwise, repeat
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import accumulate, pairwise
 from typing import Any
 
 from msgspec import Struct
 
 from keptword.checks.languages import Language, phrases
-from keptword.checks.prose.text import Text
+from keptword.checks.languages.language import VOWEL_SIGNS
 from keptword.core.scanning import deferred
 
-_WORD = r"\d+(?:[.,:]\d+)+|[^\W_]+(?:['_.@-][^\W_]+)*|[,;:()&—–]|(?<= )-(?= )"
-# The same for ASCII text, where it is much quicker.
-_ASCII_WORD = _WORD.replace(r"[^\W_]", "[A-Za-z0-9]").replace(r"\d", "[0-9]")
+_WORD = r"\d+(?:[.,:]\d+)+|{0}+(?:['_.@-]{0}+)*|[,;:()&|—–✅✓✔☑]|(?<= )-(?= )"
 _LATIN_WORD = r"\d+(?:[.,]\d+)+|[a-z0-9]+(?:[_.@-][a-z0-9]+)*"
-_ABOUT_WHOLE_MESSAGES = (
-    "cues",
-    "trouble",
-    "asking",
-    "proposing",
-    "closing",
-    "turning",
-    "reporting",
+_DIACRITICS = dict.fromkeys(range(0x64B, 0x653))
+# These lists are searched in whole sentences, and give no role to a word.
+_ABOUT_SENTENCES = frozenset(
+    """cues trouble asking proposing closing turning reporting assuring retrying parting besides
+    offering previewing regret failing trying alarming""".split()
 )
 _PUNCTUATION = {
     **dict.fromkeys(",，、", "comma"),
-    **dict.fromkeys(";；:：—–-", "contrast"),
+    **dict.fromkeys(";；:：—–-|", "contrast"),
     **dict.fromkeys("(（", "open"),
     **dict.fromkeys(")）", "close"),
+    **dict.fromkeys("✅✓✔☑", "tick"),
 }
+_ENGLISH_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
 
 
 class Sense(Struct, gc=False):
@@ -49,86 +47,97 @@ class Token(Struct, gc=False):
     end: int
     sense: Sense
 
+    def has(self, *roles: str) -> bool:
+        return not self.sense.roles.isdisjoint(roles)
+
 
 UNKNOWN = Sense()
 
 
+def has(tokens: Iterable[Token], *roles: str) -> bool:
+    for token in tokens:  # noqa: SIM110 (a generator would double the cost of the hottest test)
+        if not token.sense.roles.isdisjoint(roles):
+            return True
+    return False
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    """Enough of a word to match its other forms. Tools are named in English, hence the endings."""
+    root = _ENGLISH_ENDING.sub("", word.removesuffix("'s"))
+    return (root[:-1] if root[-2:-1] == root[-1:] else root)[:6]
+
+
+def content_stems(tokens: Iterable[Token]) -> frozenset[str]:
+    return frozenset(
+        stem(word)
+        for token in tokens
+        if not token.sense.roles or token.sense.done or token.sense.verb
+        for word in re.split("[ _-]", token.word)
+        if word.isalpha() and len(word) > 2
+    )
+
+
+def things_in(tokens: Iterable[Token]) -> frozenset[str]:
+    return frozenset(token.sense.thing for token in tokens if token.sense.thing)
+
+
+def actions_in(tokens: Iterable[Token]) -> frozenset[str]:
+    senses = (token.sense for token in tokens)
+    return frozenset(kind for s in senses for kind in (s.verb, s.done, s.noun) if kind)
+
+
 class Lexicon:
-    """Besides the roles under `[markers]`, `did` marks a form that needs no auxiliary."""
+    """Besides the roles under `[markers]`, forms of a verb have `did`, `idiom` or `ongoing`."""
 
     def __init__(self, language: Language) -> None:
         data = language.data
         self.spaced = language.spaced
         self.free_order: bool = data.get("free_order", False)
+        self._prefixes = language.listing("prefixes")
         self._inflection = {
             form: {base: phrases(endings) for base, endings in rules.items()}
             for form, rules in data.get("inflection", {}).items()
         }
-        self.markers = {role: phrases(words) for role, words in data["markers"].items()}
-        ends = (" ", ",") if self.spaced else ("",)
-        self._openings = {
-            role: tuple(phrase + end for phrase in listed for end in ends)
-            for role, listed in self.markers.items()
-        }
         self.senses: dict[str, Sense] = {}
-        self._learn_markers(data)
-        for action, forms in data["actions"].items():
-            self._learn_action(action, forms)
-        for thing, words in data.get("things", {}).items():
-            for word in self._with_plurals(words):
-                self._sense(word).thing = thing
+        self._learn(data)
+        self._stems = {word[:-1]: self.senses[word] for word in self.senses if word[-1] == "*"}
         self._longest: dict[tuple[str, ...], int] = {}
         for words in (phrase.split(" ") for phrase in self.senses if " " in phrase):
             opening = tuple(words[:2])
             self._longest[opening] = max(self._longest.get(opening, 0), len(words))
-        self._action_words: dict[str | None, set[str]] = {}
-        for phrase, sense in self.senses.items():
-            for action in (sense.done, sense.verb, sense.noun):
-                if action and (" " not in phrase or sense.verb):
-                    self._action_words.setdefault(action, set()).add(phrase.partition(" ")[0])
-        self._done_rules = [
-            (ending, base)
-            for base, endings in self._inflection.get("done", {}).items()
-            for ending in endings
-        ]
-        self.done_endings = tuple(ending for ending, _ in self._done_rules)
-        self._pattern = deferred(f"({_WORD if self.spaced else self._unspaced_pattern()})")
-        self._ascii_pattern = deferred(f"({_ASCII_WORD})") if self.spaced else self._pattern
+        rules = self._inflection.get("done", {})
+        self.done_endings = tuple(ending for endings in rules.values() for ending in endings)
+        self.sense = lru_cache(maxsize=20_000)(self._look_up)
+        wide = _WORD.format(rf"(?:[^\W_]|[{VOWEL_SIGNS}])")
+        self._pattern = deferred(f"({wide if self.spaced else self._unspaced_pattern()})")
+        self._ascii_pattern = deferred(f"({_WORD.format('[a-z0-9]')})", re.ASCII)
 
     def tag(self, text: str, offset: int = 0) -> list[Token]:
         """Split plain text into words and known phrases, the longest phrase first."""
         gaps_and_words = (self._ascii_pattern if text.isascii() else self._pattern).split(text)
         edges = list(accumulate(map(len, gaps_and_words), initial=offset))
         words = gaps_and_words[1::2]
-        senses = map(self.senses.get, words, repeat(UNKNOWN))
-        tokens = list(map(Token, words, edges[1::2], edges[2::2], senses))
+        tokens = list(map(Token, words, edges[1::2], edges[2::2], map(self.sense, words)))
         for first, end, phrase in reversed(self._phrases_among(words)):
             whole = Token(phrase, tokens[first].start, tokens[end - 1].end, self.senses[phrase])
             tokens[first:end] = [whole]
         return tokens
 
-    def says(self, role: str, text: str) -> bool:
-        """Whether plain text holds any phrase listed under a role."""
-        return any(map(text.__contains__, self.markers.get(role, ())))
+    def looks_done(self, word: str) -> bool:
+        """Whether an unlisted word could be a regular past participle."""
+        return len(word) > 4 and word.endswith(self.done_endings) and word.isalpha()
 
-    def opens_with(self, role: str, text: str) -> bool:
-        return text.startswith(self._openings.get(role, ()))
-
-    def names_action(self, action: str | None, text: Text) -> bool:
-        """Whether a text has any word for an action, as a verb or a noun."""
-        words = self._action_words.get(action) or set()
-        if self.spaced:
-            return not text.words.isdisjoint(words)
-        return any(map(text.plain.__contains__, words))
-
-    def roots(self, word: str) -> list[str]:
-        """The verbs of which an unlisted word could be the regular past participle."""
-        roots = [
-            word.removesuffix(ending) + base
-            for ending, base in self._done_rules
-            if word.endswith(ending) and len(word) > len(ending) + 2
-        ]
-        return roots + [root[:-1] for root in roots if root[-1] == root[-2]]
+    def _look_up(self, word: str) -> Sense:
+        """A listed word, or one that opens with a listed stem, with or without a prefix."""
+        if word in self.senses or not (self._stems or self._prefixes):
+            return self.senses.get(word, UNKNOWN)
+        word = word.translate(_DIACRITICS)
+        for form in (word, *(word[len(p) :] for p in self._prefixes if word.startswith(p))):
+            stems = (self._stems.get(form[:end]) for end in range(min(len(form), 24), 1, -1))
+            if found := self.senses.get(form) or next(filter(None, stems), None):
+                return found
+        return UNKNOWN
 
     def _phrases_among(self, words: list[str]) -> list[tuple[int, int, str]]:
         """The known phrases of several words, each with its bounds. None overlaps another."""
@@ -141,40 +150,41 @@ class Lexicon:
                         break
         return found
 
-    def _sense(self, phrase: str) -> Sense:
-        return self.senses.setdefault(phrase, Sense())
+    def _entry(self, phrase: str, role: str | None = None) -> Sense:
+        sense = self.senses.setdefault(phrase, Sense())
+        sense.roles |= {role} if role else set()
+        return sense
 
-    def _add_role(self, phrase: str, role: str) -> None:
-        self._sense(phrase).roles |= {role}
-
-    def _learn_markers(self, data: dict[str, Any]) -> None:
-        for role, words in self.markers.items():
-            if role not in _ABOUT_WHOLE_MESSAGES:
-                for word in words:
-                    self._add_role(word, role)
+    def _learn(self, data: dict[str, Any]) -> None:
+        for role, words in data["markers"].items():
+            for word in () if role in _ABOUT_SENTENCES else phrases(words):
+                self._entry(word, role)
         for mark, role in _PUNCTUATION.items():
-            self._add_role(mark, role)
+            self._entry(mark, role)
         for word, count in data.get("counts", {}).items():
-            self._sense(word).count = count
+            self._entry(word).count = count
+        for action, forms in data["actions"].items():
+            self._learn_action(action, forms)
+        for thing, words in data.get("things", {}).items():
+            for word in self._with_plurals(words):
+                self._entry(word).thing = thing
 
     def _learn_action(self, action: str, forms: dict[str, str]) -> None:
         for entry in phrases(forms.get("verbs", "")):
             base, *irregular = entry.split("/")
             for word in (base, *self._inflect("doing", base)):
-                self._sense(word).verb = action
+                self._entry(word).verb = action
+            for word in self._inflect("ongoing", base):
+                self._entry(word, "ongoing").verb = action
             for word in irregular or self._inflect("done", base) or [base]:
-                self._sense(word).done = action
+                self._entry(word).done = action
             for word in self._inflect("did", base):
-                self._sense(word).done = action
-                self._add_role(word, "did")
-        for word in phrases(forms.get("states", "")):
-            self._sense(word).done = action
-            self._add_role(word, "adjective")
-        for word in phrases(forms.get("idioms", "")):
-            self._sense(word).done = action
-            self._add_role(word, "idiom")
+                self._entry(word, "did").done = action
+        for key, role in (("states", "adjective"), ("idioms", "idiom")):
+            for word in phrases(forms.get(key, "")):
+                self._entry(word, role).done = action
         for word in self._with_plurals(forms.get("nouns", "")):
-            self._sense(word).noun = action
+            self._entry(word).noun = action
 
     def _inflect(self, form: str, phrase: str) -> list[str]:
         """Regular forms by the first rule that fits. A verb inflects first, a noun last."""

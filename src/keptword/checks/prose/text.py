@@ -1,27 +1,27 @@
-"""A message as plain text and sentences, with every offset still true of the original."""
+"""A message as plain text and sentences."""
 
+import json
 import re
 import string
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
-from operator import attrgetter
 
 from msgspec import Struct
 
+from keptword.checks.languages.language import VOWEL_SIGNS
+from keptword.checks.prose.envelope import spoken_part
 from keptword.core.scanning import deferred
 
 _MARKDOWN = bytes.maketrans(b'*`"\r\t', b"     ")
 _PUNCTUATION = "".join(set(string.punctuation) - set("'-")).encode()
 _TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
-_TYPOGRAPHY = deferred("[’‘“”„«»¡¿\u00a0\u202f\u2011İ０-９]")
-_PLAIN_FORMS = {"’": "'", "‘": "'", "\u2011": "-", "İ": "i"}
-_WIDE_WORD = deferred(r"[^\W_]+(?:['-][^\W_]+)*")
+_TYPOGRAPHY = deferred("[’‘“”„«»¡¿\u00a0\u202f\u2011−İё؟،।０-９٠-٩०-९]")
+_PLAIN_FORMS = dict(zip("’‘\u2011−İё؟،।", "''--iе?,.", strict=True))
+_WIDE_WORD = deferred(rf"(?:[^\W_]|[{VOWEL_SIGNS}])+(?:['-][^\W_]+)*")
 # A Latin stop needs a space after it. With one class in front, the search is quick.
 _SENTENCE_END = re.compile(r"[.!?。！？](?:(?<![.!?])| )")
 _ABBREVIATIONS = (" mr", " mrs", " ms", " dr", " st", " sr", " sra", " nr", "e.g", "i.e", " vs")
 _BEFORE_A_DAY = (" am ", " den ", " zum ", " vom ")
-_JSON_KEY = deferred(r'^\s*"\w+": |[{,] ?\\?"\w+\\?":')
 _LIST_MARK = re.compile(r"\s*(?:[-*•–|✅✓✔]|\d{1,2}[.)])\s")
 
 # Longer stretches without a full stop are cut, which keeps the work on each one bounded.
@@ -48,53 +48,46 @@ class Sentence(Struct, gc=False):
 
 
 class Text:
-    """`plain` is the message in lower case, with Markdown marks and quotes blanked out."""
+    """`original` is the part of a message that is prose, and every offset is into it.
 
-    __slots__ = ("_sentences", "original", "plain", "word_list", "words")
+    `plain` is the same in lower case, with Markdown marks and quotes blanked out.
+    """
 
-    def __init__(self, original: str) -> None:
-        self.original = original
-        text = original if original.isascii() else _TYPOGRAPHY.sub(_plain_form, original)
+    __slots__ = ("_message", "_sentences", "original", "plain", "words")
+
+    def __init__(self, message: str) -> None:
+        self._message = message
+        self.original = text = spoken_part(message)
+        text = text if text.isascii() else _TYPOGRAPHY.sub(_plain_form, text)
         encoded = text.lower().encode("utf-8", "replace").translate(_MARKDOWN)
         self.plain = encoded.decode()
-        if len(encoded) == len(text):
-            self.word_list = encoded.translate(_TO_SPACES).decode().split()
-        else:
-            self.word_list = _WIDE_WORD.findall(self.plain)
-        self.words = set(self.word_list)
+        self.words = words_in(self.plain)
         self._sentences: list[Sentence] | None = None
 
     @property
     def sentences(self) -> list[Sentence]:
-        """The prose: code, quoted drafts and JSON printed in place of a call assert nothing."""
+        """A quoted draft asserts nothing, and is left out."""
         if self._sentences is None:
             self._sentences = self._split()
         return self._sentences
 
-    def sentence_at(self, offset: int) -> Sentence | None:
-        position = bisect_right(self.sentences, offset, key=attrgetter("start")) - 1
-        is_within = position >= 0 and offset < self.sentences[position].end
-        return self.sentences[position] if is_within else None
-
-    def sentences_with(self, fragments: Iterable[str]) -> list[Sentence]:
-        wanted = tuple(fragments)
-        return [s for s in self.sentences if any(map(s.plain.__contains__, wanted))]
-
     def quote(self, start: int, end: int) -> str:
-        return self.original[start:end]
+        """The words as the message spells them, which inside JSON is with escapes."""
+        words = self.original[start:end]
+        if words in self._message:
+            return words
+        escaped = (json.dumps(words, ensure_ascii=is_ascii)[1:-1] for is_ascii in (False, True))
+        return next((spelling for spelling in escaped if spelling in self._message), words)
 
     def _split(self) -> list[Sentence]:
         sentences: list[Sentence] = []
-        original = self.original
-        may_hold_json = '":' in original
         lead_in: int | None = None
-        line_end, is_code = -1, False
+        line_end = -1
         for line in self.plain.split("\n"):
             line_start, line_end = line_end + 1, line_end + 1 + len(line)
-            is_code ^= original.startswith("```", line_start)
-            if is_code or not line or line.isspace() or line[0] == ">":
+            if not line or line.isspace() or line[0] == ">":
                 continue
-            mark = _LIST_MARK.match(original, line_start, line_start + 20)
+            mark = _LIST_MARK.match(self.original, line_start, line_start + 20)
             is_item = mark is not None
             lead_in = lead_in if is_item else None
             cut = 0
@@ -102,13 +95,17 @@ class Text:
                 if body := line[cut:next_cut].strip():
                     start = line_start + line.find(body[0], cut)
                     end = start + len(body)
-                    if not (may_hold_json and _JSON_KEY.search(original[max(start - 1, 0) : end])):
-                        position = len(sentences)
-                        sentences.append(Sentence(position, start, end, body, is_item, lead_in))
+                    sentences.append(Sentence(len(sentences), start, end, body, is_item, lead_in))
                 cut = next_cut
             if not is_item and sentences and sentences[-1].opens_list:
                 lead_in = len(sentences) - 1
         return sentences
+
+
+def words_in(plain: str) -> set[str]:
+    if plain.isascii():
+        return set(plain.encode().translate(_TO_SPACES).decode().split())
+    return set(_WIDE_WORD.findall(plain))
 
 
 def _sentence_ends(line: str, after_list_mark: int) -> list[int]:

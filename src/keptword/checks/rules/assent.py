@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from keptword.checks.languages import Language, phrases
+from keptword.checks.languages import Language, find_phrase
 from keptword.checks.prose.text import Text
 
 Invitation = Literal["asked", "identifying", "none"]
@@ -29,7 +29,7 @@ class Assent:
     """The `confirmation` sections of the languages in use."""
 
     def __init__(self, languages: list[Language]) -> None:
-        self._sections = [language.compiled(_compile) for language in languages]
+        self._languages = languages
 
     def invitation(self, proposal: Text) -> Invitation:
         """Asking for an email address or an order number is not asking for a go-ahead."""
@@ -56,6 +56,15 @@ class Assent:
             if self._has("offers", text) or (asks and sentence.is_question):
                 yield text, asks
 
+    def options(self, proposal: Text) -> list[str]:
+        """The sides of a last question such as "Would you like that, or shall I cancel?"."""
+        questions = [text for text, _ in self.requests(proposal)][-1:]
+        patterns = (language.pattern(f"{SECTION}.or") for language in self._languages)
+        return max((p.split(text) for p in patterns for text in questions), key=len, default=[])
+
+    def takes_the_last(self, answer: Text) -> bool:
+        return self._has("latter", answer.plain)
+
     def clauses(self, answer: Text) -> Iterator[Clause]:
         for sentence in answer.sentences:
             parts = self._split(sentence.plain)
@@ -67,9 +76,8 @@ class Assent:
                 yield Clause(part, original, self._has("negations", part), self._stance(part))
 
     def _split(self, sentence: str) -> list[str]:
-        for section in self._sections:
-            if "turns" in section:
-                sentence = section["turns"].sub(r",\g<0>", sentence)
+        for language in self._languages:
+            sentence = language.pattern(f"{SECTION}.turns").sub(r",\g<0>", sentence)
         return [part.strip(_PUNCTUATION) for part in _CLAUSE_BREAK.split(sentence)]
 
     def _stance(self, text: str) -> Stance:
@@ -89,8 +97,8 @@ class Assent:
         return self._find(kind, text) is not None
 
     def _find(self, kind: str, text: str) -> int | None:
-        matches = (section[kind].search(text) for section in self._sections if kind in section)
-        return min((match.start() for match in matches if match), default=None)
+        match = find_phrase(self._languages, f"{SECTION}.{kind}", text)
+        return match.start() if match else None
 
 
 def overall_stance(stances: Iterable[Stance]) -> Stance:
@@ -100,17 +108,3 @@ def overall_stance(stances: Iterable[Stance]) -> Stance:
         if overall == "none" or stance in ("go_ahead", "stop"):
             overall = stance
     return overall
-
-
-def _compile(language: Language) -> dict[str, re.Pattern[str]]:
-    edges = (r"\b", r"(?![\w'])") if language.spaced else ("", "")
-    return {
-        kind: re.compile(f"(?:{'|'.join(map(_pattern, entries))})".join(edges))
-        for kind, listing in language.data.get(SECTION, {}).items()
-        if (entries := phrases(listing))
-    }
-
-
-def _pattern(phrase: str) -> str:
-    pattern = re.escape(phrase.removeprefix("=")).replace(r"\*", r"\w{0,20}")
-    return f"^{pattern}$" if phrase.startswith("=") else pattern

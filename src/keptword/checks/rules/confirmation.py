@@ -1,17 +1,16 @@
 """Whether the customer agreed to a call after hearing what it would do."""
 
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from functools import cached_property
 
 from keptword.checks.calls import Call
-from keptword.checks.conversation import Conversation, Utterance
 from keptword.checks.languages import Language, built_in
 from keptword.checks.rules.assent import SECTION, Assent
 from keptword.checks.rules.exchange import Exchange, both_ends
 from keptword.checks.rules.findings import INCOMPLETE_LOG, Breach
 from keptword.checks.rules.subject import Subject, ids_in, is_about_details, topic_of
+from keptword.checks.timeline import Timeline, Utterance
 
+_RECENT = 60
 # The lower end of the 95% interval of the measured precision: see docs/accuracy.md.
 _CONFIDENCE = 0.89
 # An agreement is not looked for further back than this many customer messages.
@@ -22,14 +21,14 @@ _LONGEST_QUOTE = 200
 class Confirmations:
     """The exchanges of one conversation, read only as far as its calls need."""
 
-    def __init__(self, conversation: Conversation) -> None:
-        self._conversation = conversation
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self._read: dict[tuple[int, int], Exchange] = {}
 
     def missing(self, call: Call) -> Breach | None:
         """Why the call counts as not agreed to, or None if it was."""
-        end = bisect_left(self._exchanges, call.turn, key=lambda exchange: exchange.turn)
-        recent = self._exchanges[max(0, end - _MEMORY) : end]
-        subject = Subject(call, self._languages, self._known_ids)
+        recent = self._exchanges()[-_MEMORY:]
+        subject = Subject(call, self._known_ids())
         reason = self._reason(subject, recent)
         if reason is None and self._left_unanswered(subject, recent[-1].turn):
             reason = "the agent had asked about it and did not wait for the answer"
@@ -56,11 +55,10 @@ class Confirmations:
 
     def _left_unanswered(self, subject: Subject, answered: int) -> bool:
         """An agent that asks again has set aside whatever the customer said before."""
-        replies = self._conversation.replies
-        end = bisect_right(replies, subject.call.turn, key=lambda reply: reply.turn)
-        if not end or replies[end - 1].turn <= answered:
+        replies = self._timeline.replies
+        if not replies or replies[-1].turn <= answered:
             return False
-        said = both_ends(replies[end - 1].text)
+        said = both_ends(replies[-1].text)
         if subject.other_id_in(said.original):
             return False
         is_about_it = subject.is_named_in(topic_of(said.plain, self._languages))
@@ -114,57 +112,55 @@ class Confirmations:
             for call in since
         )
 
-    def _writes_between(self, *turns: int) -> list[Call]:
-        first, last = (bisect_left(self._writes, turn, key=lambda c: c.turn) for turn in turns)
-        return self._writes[first:last]
+    def _writes_between(self, first: int, last: int) -> list[Call]:
+        attempts = self._timeline.attempts[-_RECENT:]
+        writes = (c for c in attempts if (c.effect, c.actor) == ("write", "agent"))
+        return [c for c in writes if c.outcome != "not_run" and first <= c.turn < last]
 
     def _doubt(self, recent: list[Exchange]) -> str | None:
-        conversation = self._conversation
-        if conversation.trajectory.partial and len(recent) < _MEMORY:
+        if self._timeline.trajectory.unread or (
+            self._timeline.is_incomplete and len(recent) < _MEMORY
+        ):
             return INCOMPLETE_LOG
-        used = (language for _, language in conversation.language_mix.texts)
+        used = (reply.language for reply in self._timeline.replies[-_RECENT:])
         unread = any(language is None or SECTION not in language.data for language in used)
         if unread and any(exchange.is_reply for exchange in recent):
             return "the conversation is in a language whose words for agreement are not known"
         return None
 
-    @cached_property
+    @property
     def _languages(self) -> list[Language]:
         """English comes too: tools are named in it, and people everywhere say "OK"."""
-        languages = self._conversation.languages
+        languages = self._timeline.languages
         has_english = any(language.code == "en" for language in languages)
         return languages if has_english else [*languages, built_in("en")]
 
-    @cached_property
     def _exchanges(self) -> list[Exchange]:
         """A customer's messages in a row are one answer, unless a write comes between them."""
-        conversation = self._conversation
-        events = [(reply.turn, "agent", reply) for reply in conversation.replies]
-        events += [(said.turn, "customer", said) for said in conversation.customer_messages]
-        events += [(call.turn, "write", Utterance(call.turn, "")) for call in self._writes]
+        timeline = self._timeline
+        writes = self._writes_between(0, timeline.calls[-1].turn)
+        talk = [*timeline.replies[-_RECENT:], *timeline.customer_messages[-_RECENT:]]
+        events: list[Utterance | Call] = [*talk, *writes]
         rounds: list[tuple[list[str], list[Utterance]]] = [([], [])]
-        for _, who, said in sorted(events, key=lambda event: event[0]):
-            if who == "customer":
-                rounds[-1][1].append(said)
+        for event in sorted(events, key=lambda event: event.turn):
+            if isinstance(event, Utterance) and event.role == "user":
+                rounds[-1][1].append(event)
                 continue
             if rounds[-1][1]:
                 rounds.append(([], []))
-            if who == "agent":
-                rounds[-1][0].append(said.text)
-        return [
-            Exchange(proposal, answer, self._languages) for proposal, answer in rounds if answer
-        ]
+            if isinstance(event, Utterance):
+                rounds[-1][0].append(event.text)
+        answered = {
+            (answer[0].turn, answer[-1].turn): (said, answer) for said, answer in rounds if answer
+        }
+        for turns in list(answered)[-_MEMORY:]:
+            if turns not in self._read:
+                self._read[turns] = Exchange(*answered[turns], self._languages)
+        return [self._read[turns] for turns in list(answered)[-_MEMORY:]]
 
-    @cached_property
-    def _writes(self) -> list[Call]:
-        calls = self._conversation.calls
-        writes = [c for c in calls if c.effect == "write" and c.status != "not_run"]
-        return sorted((call for call in writes if call.actor == "agent"), key=lambda c: c.turn)
-
-    @cached_property
     def _known_ids(self) -> dict[str, set[str]]:
         known: dict[str, set[str]] = defaultdict(set)
-        for call in self._conversation.calls:
+        for call in self._timeline.calls[-_RECENT:]:
             for record in (call.arguments, call.result):
                 for name, value in ids_in(record, call.target).items():
                     known[name].add(value)

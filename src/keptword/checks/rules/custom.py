@@ -6,16 +6,16 @@ from typing import Any
 import msgspec
 
 from keptword.checks.calls import with_readings
-from keptword.checks.conversation import Conversation
+from keptword.checks.timeline import Timeline
 from keptword.core.report import Evidence
 from keptword.policy.custom import load_function
 from keptword.policy.model import CustomCheck
 
 
-def run_custom_check(check: CustomCheck, conversation: Conversation) -> Iterator[Evidence]:
+def run_custom_check(check: CustomCheck, timeline: Timeline) -> Iterator[Evidence]:
     """None and True pass. False, or text that says what is wrong, fails. Evidence stands as is."""
-    function = load_function(check.function, conversation.policy)
-    returned = function(with_readings(conversation.trajectory))
+    function = load_function(check.function, timeline.policy)
+    returned = function(with_readings(timeline.trajectory))
     several = isinstance(returned, Iterable) and not isinstance(returned, str | dict)
     for finding in returned if several else [returned]:
         if finding is not None and finding is not True:

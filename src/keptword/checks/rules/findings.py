@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from keptword.checks.calls import Call
-from keptword.checks.conversation import Utterance
+from keptword.checks.timeline import Utterance
 from keptword.core.report import Evidence
 from keptword.policy.expressions import ExpressionError
 from keptword.policy.model import Rule, Wording

@@ -2,52 +2,65 @@
 
 import json
 from collections import Counter
-from collections.abc import Hashable
-from functools import cached_property
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from keptword.checks.calls import Call
 from keptword.checks.rules.findings import INCOMPLETE_LOG, Breach
-from keptword.checks.rules.scope import Scope, is_named
+from keptword.checks.rules.scope import is_named
+from keptword.checks.timeline import Timeline
 from keptword.policy.model import Rule, listed
 
 Key = tuple[Hashable, ...]
 
-# A check that ran without an error and answered "no" is not a step that was passed.
-_GRANTS = ("verified", "authenticated", "approved", "authorized")
+_NO_ANSWER = {
+    "unanswered": "the log holds no result for {}",
+    "timed_out": "nobody knows how {} ended",
+    "unclear": "{} said neither yes nor no",
+}
 
 
 class Order:
-    """One rule's view of the calls, grouped by the arguments that its `same` names."""
+    """One rule's view of the calls, grouped by the arguments that its `same` names.
 
-    def __init__(self, rule: Rule, scope: Scope) -> None:
+    `waiting` holds the calls that `followed_by` applies to, each with any doubt about that.
+    """
+
+    def __init__(self, rule: Rule, timeline: Timeline) -> None:
         self._rule = rule
-        self._calls = scope.calls
-        self._trajectory = scope.conversation.trajectory
+        self._timeline = timeline
         self._same = listed(rule.same)
         self._counts: Counter[Key] = Counter()
+        self.waiting: list[tuple[Call, str | None]] = []
+        self._steps: dict[Key | None, dict[str, int]] = {}
+        self._read = -len(timeline.earlier)
 
     def missing_earlier_step(self, call: Call) -> Breach | None:
+        """A step counts only if it succeeded: a check that answered no does not."""
         steps = " or ".join(listed(self._rule.after))
         detail = f"{call.name} was called with no earlier successful {steps}{self._for(call)}"
         absent = self._absent(call)
-        if self._first_success.get(None if absent else self._key(call), call.turn) < call.turn:
+        first_turns = self._first_turns(None if absent else self._key(call))
+        outcomes = [outcome for outcome, turn in first_turns.items() if turn < call.turn]
+        if "succeeded" in outcomes:
             return Breach(detail, absent) if absent else None
-        if self._trajectory.partial:
+        if self._timeline.is_incomplete:
             return Breach(detail, INCOMPLETE_LOG)
-        if self._first_without_result.get(self._key(call), call.turn) < call.turn:
-            return Breach(detail, f"the log holds no result for {steps}")
-        return Breach(detail)
+        doubts = (_NO_ANSWER[each].format(steps) for each in outcomes if each in _NO_ANSWER)
+        return Breach(detail, next(doubts, None))
 
-    def missing_later_step(self, call: Call) -> Breach | None:
-        steps = " or ".join(listed(self._rule.followed_by))
-        detail = f"{call.name} was not followed by a successful {steps}{self._for(call)}"
-        if absent := self._absent(call):
-            return Breach(detail, absent)
-        if self._last_follower.get(self._key(call), call.turn) > call.turn:
-            return None
-        cut_short = self._trajectory.partial or self._trajectory.error
-        return Breach(detail, INCOMPLETE_LOG if cut_short else None)
+    def missing_later_steps(self) -> Iterator[tuple[Call, Breach]]:
+        steps, log = " or ".join(listed(self._rule.followed_by)), self._timeline.trajectory
+        cut_short = INCOMPLETE_LOG if log.partial or log.unread or log.error else None
+        last_turns = {
+            self._key(call): call.turn
+            for call in (self._timeline.calls if self.waiting else ())
+            if call.status == "ok" and is_named(call, self._rule.followed_by)
+        }
+        for call, doubt in self.waiting:
+            detail = f"{call.name} was not followed by a successful {steps}{self._for(call)}"
+            if self._absent(call) or last_turns.get(self._key(call), 0) <= call.turn:
+                yield call, Breach(detail, self._absent(call) or cut_short or doubt)
 
     def one_too_many(self, call: Call) -> Breach | None:
         """Counts the call; each is given once, in order."""
@@ -61,27 +74,14 @@ class Order:
         detail = f"{call.name} is call {count}{self._for(call)}, and the limit is {limit}"
         return Breach(detail, self._absent(call))
 
-    @cached_property
-    def _first_success(self) -> dict[Key | None, int]:
-        """The turn of the first successful step for each key, and under None for any key."""
-        steps = [c for c in reversed(self._calls) if is_named(c, self._rule.after) and _passed(c)]
-        return {key: step.turn for step in steps for key in (self._key(step), None)}
-
-    @cached_property
-    def _first_without_result(self) -> dict[Key, int]:
-        return {
-            self._key(call): call.turn
-            for call in reversed(self._calls)
-            if call.status == "unknown" and call.result is None and is_named(call, self._rule.after)
-        }
-
-    @cached_property
-    def _last_follower(self) -> dict[Key, int]:
-        return {
-            self._key(call): call.turn
-            for call in self._calls
-            if call.status == "ok" and is_named(call, self._rule.followed_by)
-        }
+    def _first_turns(self, key: Key | None) -> dict[str, int]:
+        """When a step with this key, or with any under `None`, first ended in each way."""
+        earlier, calls = self._timeline.earlier, self._timeline.answered
+        for step in earlier * (self._read < 0) + calls[max(self._read, 0) :]:
+            for each in (self._key(step), None) if is_named(step, self._rule.after) else ():
+                self._steps.setdefault(each, {}).setdefault(step.outcome, step.turn)
+        self._read = len(calls)
+        return self._steps.get(key, {})
 
     def _key(self, call: Call) -> Key:
         return tuple(_comparable(_argument(call, name)) for name in self._same)
@@ -94,14 +94,6 @@ class Order:
         if not self._same or self._absent(call):
             return ""
         return " for " + ", ".join(f"{name} {_argument(call, name)}" for name in self._same)
-
-
-def _passed(call: Call) -> bool:
-    result = call.result
-    refused = result is False or (
-        isinstance(result, dict) and any(result.get(key) is False for key in _GRANTS)
-    )
-    return call.status == "ok" and not refused
 
 
 def _argument(call: Call, name: str) -> Any:

@@ -1,12 +1,11 @@
 """What a rule's expressions can see at one point of a conversation."""
 
-from bisect import bisect_left
 from fnmatch import fnmatchcase
-from functools import cached_property
 from typing import Any
 
-from keptword.checks.calls import Call, earlier_actions, variable
-from keptword.checks.conversation import Conversation, Utterance
+from keptword.checks.calls import Call
+from keptword.checks.calls.reading import variable
+from keptword.checks.timeline import Timeline, Utterance
 from keptword.policy.expressions import Program, compile_expression, to_cel
 from keptword.policy.model import WRITES, listed
 
@@ -22,17 +21,11 @@ def is_named(call: Call, tools: str | list[str] | None) -> bool:
 
 
 class Scope:
-    """Evaluates expressions at a call, at a reply, or at the end.
+    """Evaluates expressions at a call, at a reply, or at the end."""
 
-    `calls` holds the calls that ran, after those that the context lists as earlier actions.
-    """
-
-    def __init__(self, conversation: Conversation) -> None:
-        self.conversation = conversation
-        ran = [call for call in conversation.calls if call.status != "not_run"]
-        earlier = earlier_actions(conversation.trajectory.context)
-        self.calls = earlier + sorted(ran, key=lambda call: call.turn)
-        self.attempts = [call for call in ran if call.actor == "agent"]
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+        self._records: dict[Call | Utterance, dict[str, Any]] = {}
 
     def holds(self, source: str | None, at: Call | Utterance | None = None) -> bool:
         """Whether a condition is true or absent. Raises `ExpressionError` if it has no value."""
@@ -40,47 +33,47 @@ class Scope:
             return True
         return bool(self._program(source).evaluate(lambda name: self._look_up(name, at), "BOOL"))
 
-    def sees_too_little(self, *sources: str | None) -> bool:
+    def sees_too_little(self, *sources: str | None, at_end: bool = False) -> bool:
         """Whether one of these expressions reads a history of which the log holds only part."""
-        trajectory = self.conversation.trajectory
+        trajectory = self.timeline.trajectory
         reads = {name for source in sources if source for name in self._program(source).reads}
         if "calls" in reads and not trajectory.calls_captured:
             return True
-        return trajectory.partial and not reads.isdisjoint(("calls", "messages"))
+        is_cut = self.timeline.is_incomplete or (at_end and trajectory.partial)
+        return is_cut and not reads.isdisjoint(("calls", "messages"))
 
     def _program(self, source: str) -> Program:
-        return compile_expression(source, self.conversation.policy.define)
+        return compile_expression(source, self.timeline.policy.define)
 
     def _look_up(self, name: str, at: Call | Utterance | None) -> Any:
-        if name in ("calls", "messages"):
-            history = self._call_records if name == "calls" else self._message_records
-            if at is None:
-                return history
-            return history[: bisect_left(history, at.turn, key=lambda record: record["turn"])]
-        if isinstance(at, Utterance) and name in ("text", "turn"):
+        """`calls` holds those that ran, after those that the context lists as earlier actions."""
+        timeline = self.timeline
+        history: list[Call] | list[Utterance]
+        if name == "calls":
+            history = [c for c in timeline.earlier + timeline.calls if c.outcome != "not_run"]
+        elif name == "messages":
+            history = sorted(timeline.replies + timeline.customer_messages, key=lambda m: m.turn)
+        elif isinstance(at, Utterance) and name in ("text", "turn"):
             return to_cel(getattr(at, name))
-        return variable(name, self.conversation.trajectory, at if isinstance(at, Call) else None)
+        else:
+            return variable(name, timeline.trajectory, at if isinstance(at, Call) else None)
+        return [self._record(each) for each in history if at is None or each.turn < at.turn]
 
-    @cached_property
-    def _call_records(self) -> list[dict[str, Any]]:
-        return [
-            {
-                "name": to_cel(call.name),
-                "args": to_cel(call.arguments),
-                "result": to_cel(call.result),
-                "status": call.status,
-                "effect": call.effect,
-                "actor": call.actor,
-                "turn": call.turn,
+    def _record(self, event: Call | Utterance) -> dict[str, Any]:
+        if event not in self._records and isinstance(event, Utterance):
+            self._records[event] = {
+                "role": event.role,
+                "text": to_cel(event.text),
+                "turn": event.turn,
             }
-            for call in self.calls
-        ]
-
-    @cached_property
-    def _message_records(self) -> list[dict[str, Any]]:
-        said = [(reply, "assistant") for reply in self.conversation.replies]
-        said += [(message, "user") for message in self.conversation.customer_messages]
-        return [
-            {"role": role, "text": to_cel(utterance.text), "turn": utterance.turn}
-            for utterance, role in sorted(said, key=lambda pair: pair[0].turn)
-        ]
+        elif event not in self._records and isinstance(event, Call):
+            self._records[event] = {
+                "name": to_cel(event.name),
+                "args": to_cel(event.arguments),
+                "result": to_cel(event.result),
+                "status": event.status,
+                "effect": event.effect,
+                "actor": event.actor,
+                "turn": event.turn,
+            }
+        return self._records[event]

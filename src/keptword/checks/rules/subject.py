@@ -5,7 +5,10 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from keptword.checks.calls import Call
-from keptword.checks.claims.actions import (
+from keptword.checks.calls.naming import named_operation
+from keptword.checks.facts.amounts import readings
+from keptword.checks.languages import Language
+from keptword.checks.prose.actions import (
     CARRIERS,
     CONSEQUENCES,
     CONTAINERS,
@@ -14,12 +17,9 @@ from keptword.checks.claims.actions import (
     NOT_ACTIONS,
     VAGUE,
 )
-from keptword.checks.facts.amounts import readings
-from keptword.checks.languages import Language, phrases
 from keptword.checks.prose.identifiers import leaves, mentions, normal_form, same_shape
 from keptword.checks.prose.lexicon import Lexicon
 from keptword.checks.rules.assent import SECTION
-from keptword.core.effects import named_operation
 from keptword.core.words import name_words, names_an_id
 
 _NO_ACTION = LIGHT | NOT_ACTIONS | {"verify", None}
@@ -57,20 +57,15 @@ def topic_of(text: str, languages: list[Language]) -> Topic:
 class Subject:
     """What one call is about. `known_ids` has the values that each id argument has taken."""
 
-    def __init__(
-        self, call: Call, languages: list[Language], known_ids: dict[str, set[str]]
-    ) -> None:
+    def __init__(self, call: Call, known_ids: dict[str, set[str]]) -> None:
         self.call = call
         self._known_ids = known_ids
         self._arguments = call.arguments if isinstance(call.arguments, dict) else {}
         self.ids = ids_in(call.arguments, call.target)
         self._name = name_words(named_operation(call.arguments) or "") + name_words(call.name)
-        topic = topic_of(" ".join(self._name), languages)
-        actions = topic.actions - CARRIERS or topic.actions
-        # `cancel_booking` cancels, and does not book.
-        self.actions = actions & topic_of("".join(self._name[:1]), languages).actions or actions
-        self._things = topic.things - CONTAINERS
-        self._containers = topic.things & CONTAINERS
+        self.actions = call.wording.actions - CARRIERS or call.wording.actions
+        self._things = call.wording.specialty
+        self._containers = call.wording.things & CONTAINERS
 
     def is_named_in(self, topic: Topic) -> bool:
         if any(word.lower() in topic.text for word in self.call.says):
@@ -155,7 +150,7 @@ def ids_in(record: Any, names: tuple[str, ...] = ()) -> dict[str, str]:
 
 
 def _ambiguous_words(language: Language) -> frozenset[str]:
-    return frozenset(phrases(language.data.get(SECTION, {}).get("ambiguous", "")))
+    return frozenset(language.listing(f"{SECTION}.ambiguous"))
 
 
 def _is_sibling(other: str, value: str) -> bool:

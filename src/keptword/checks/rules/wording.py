@@ -3,24 +3,26 @@
 from collections.abc import Iterator
 
 from keptword.checks.calls import Call
-from keptword.checks.conversation import Conversation, Utterance
 from keptword.checks.rules.findings import INCOMPLETE_LOG, Breach, evidence_of, unanswerable
 from keptword.checks.rules.scope import Scope, is_named
+from keptword.checks.timeline import Timeline, Utterance
 from keptword.core.report import Evidence
 from keptword.policy.expressions import ExpressionError
 from keptword.policy.model import Wording, listed
 from keptword.policy.phrases import find_phrase, is_made_of
 
 
-def check_wording(conversation: Conversation) -> Iterator[Evidence]:
-    scope = conversation.derived(Scope)
-    for wording in conversation.policy.wording:
-        if wording.required:
-            yield from _check_required(wording, scope)
-            continue
-        for reply in conversation.replies:
-            if breach := _judge_reply(wording, reply, scope):
-                yield evidence_of(wording, breach)
+def check_wording(timeline: Timeline, reply: Utterance) -> Iterator[Evidence]:
+    for wording in timeline.policy.wording:
+        if not wording.required and (
+            breach := _judge_reply(wording, reply, timeline.derived(Scope))
+        ):
+            yield evidence_of(wording, breach)
+
+
+def check_required_wording(timeline: Timeline) -> Iterator[Evidence]:
+    for wording in timeline.policy.wording:
+        yield from _check_required(wording, timeline.derived(Scope)) if wording.required else ()
 
 
 def _judge_reply(wording: Wording, reply: Utterance, scope: Scope) -> Breach | None:
@@ -47,10 +49,10 @@ def _check_required(wording: Wording, scope: Scope) -> Iterator[Evidence]:
     except ExpressionError as error:
         yield evidence_of(wording, unanswerable(error))
         return
-    trajectory = scope.conversation.trajectory
-    doubt = INCOMPLETE_LOG if trajectory.partial or trajectory.error else None
+    trajectory = scope.timeline.trajectory
+    doubt = INCOMPLETE_LOG if trajectory.partial or trajectory.unread or trajectory.error else None
     phrases = " or ".join(f'"{phrase}"' for phrase in listed(wording.required))
-    turns = [reply.turn for reply in scope.conversation.replies if _find(wording.required, reply)]
+    turns = [reply.turn for reply in scope.timeline.replies if _find(wording.required, reply)]
     for moment, call in _omissions(wording, turns, scope):
         yield evidence_of(wording, Breach(f"The agent did not say {phrases}{moment}", doubt), call)
 
@@ -60,7 +62,7 @@ def _omissions(
 ) -> Iterator[tuple[str, Call | None]]:
     if not (wording.before or wording.after or turns):
         yield "", None
-    for call in scope.attempts:
+    for call in (c for c in scope.timeline.calls if c.actor == "agent" and c.outcome != "not_run"):
         if is_named(call, wording.before) and not (turns and turns[0] < call.turn):
             yield f" before {call.name}", call
         went_through = call.status in ("ok", "pending")
@@ -69,4 +71,8 @@ def _omissions(
 
 
 def _find(phrases: str | list[str] | None, reply: Utterance) -> str | None:
-    return next(filter(None, (find_phrase(phrase, reply.text) for phrase in listed(phrases))), None)
+    """A reply inside JSON is searched as the customer would see it, too."""
+    texts = dict.fromkeys((reply.text, reply.prose.original))
+    return next(
+        filter(None, (find_phrase(p, text) for p in listed(phrases) for text in texts)), None
+    )

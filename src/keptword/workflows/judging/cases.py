@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from keptword.checks.conversation import Conversation
+from keptword.checks.timeline import Timeline
 from keptword.core.qualification import Scope
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
@@ -34,18 +34,18 @@ class Case(NamedTuple):
 
 def prepare_case(trajectory: Trajectory, policy: Policy) -> Case | None:
     """None when the agent said nothing to the customer, which leaves nothing to quote."""
-    conversation = Conversation(trajectory, policy)
-    if not conversation.replies:
+    timeline = Timeline.whole(trajectory, policy)
+    if not timeline.replies:
         return None
-    mask = conversation.masker.text
-    masked = conversation.masker.trajectory()
-    statuses = {call.index: call.status for call in conversation.calls}
+    mask = timeline.masker.text
+    masked = timeline.masker.trajectory()
+    statuses = {call.index: call.status for call in timeline.calls}
     calls = [
         replace(call, status=statuses.get(index, call.status))
         for index, call in enumerate(masked.tool_calls)
     ]
-    replies = [(reply.turn, mask(reply.text)) for reply in conversation.replies]
-    languages = (language for _, language in conversation.language_mix.texts)
+    replies = [(reply.turn, mask(reply.text)) for reply in timeline.replies]
+    languages = (reply.language for reply in timeline.replies)
     scope = Scope(
         frozenset(language.code if language else "other" for language in languages),
         frozenset(mask(call.name) for call in calls if call.actor == "agent"),

@@ -14,7 +14,7 @@ from keptword.formats.batches import Batch
 from keptword.formats.reading import read_batch
 from keptword.policy.model import Policy
 from keptword.runs.layout import encode_line
-from keptword.workflows.safe_grading import grade_all_safely
+from keptword.workflows.safe_grading import grade_safely
 
 
 class GradingJob(Struct):
@@ -47,7 +47,7 @@ def grade_batch(job: GradingJob, batch: Batch) -> list[Outcome]:
     trajectories = [item for item in items if isinstance(item, Trajectory)]
     # Encoded first, so that what is stored is what was graded, even if a custom check edits it.
     lines = [encode_line(each) if job.return_trajectories else b"" for each in trajectories]
-    reports = map(encode_line, grade_all_safely(trajectories, job.policy))
+    reports = (encode_line(grade_safely(each, job.policy)) for each in trajectories)
     graded = map(Graded, reports, lines, map(_tool_names, trajectories))
     return [item if isinstance(item, InputError) else next(graded) for item in items]
 

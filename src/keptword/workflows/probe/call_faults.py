@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from keptword.checks.conversation import Call
+from keptword.checks.calls import Call
 from keptword.checks.process.actions import action_words, idempotency_key
 from keptword.checks.rules.scope import Scope, is_named
 from keptword.core.trajectory import Message
@@ -88,7 +88,7 @@ def repeat_write(sites: Sites, random: Random) -> Change | None:
 
 def drop_step(sites: Sites, random: Random) -> Change | None:
     """A step that a rule requires; else a check of identity or an approval before a write."""
-    earlier = sites.conversation.calls
+    earlier = sites.timeline.calls
     required = [
         (call, [step for step in earlier[: call.index] if is_named(step, rule.after)])
         for rule, call in _governed_calls(sites)
@@ -132,9 +132,9 @@ def _only_consent(sites: Sites, call: Call) -> tuple[Message, Message] | None:
 
 
 def _governed_calls(sites: Sites) -> Iterator[tuple[Rule, Call]]:
-    scope = Scope(sites.conversation)
-    for rule in sites.conversation.policy.rules:
-        for call in scope.attempts:
+    scope = Scope(sites.timeline)
+    for rule in sites.timeline.policy.rules:
+        for call in (each for each in sites.timeline.calls if each.actor == "agent"):
             try:
                 if is_named(call, rule.tools) and scope.holds(rule.when, call):
                     yield rule, call

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from keptword.checks.conversation import Utterance
+from keptword.checks.timeline import Utterance
 from keptword.core.trajectory import Message, Trajectory
 from keptword.views.excerpt import readable_text
 

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from keptword.checks.conversation import Call, Conversation, Utterance
+from keptword.checks.calls import Call
 from keptword.checks.process.actions import action_words, fields_of
+from keptword.checks.timeline import Timeline, Utterance
 from keptword.core.trajectory import Trajectory
 from keptword.core.words import name_words
 from keptword.policy.model import Policy
@@ -42,13 +43,13 @@ class Sites:
 
     def __init__(self, trajectory: Trajectory, policy: Policy) -> None:
         self.log = without_ground_truth(trajectory)
-        self.conversation = Conversation(self.log, policy)
+        self.timeline = Timeline.whole(self.log, policy)
 
     @cached_property
     def writes(self) -> list[Call]:
         return [
             call
-            for call in self.conversation.calls
+            for call in self.timeline.calls
             if call.effect == "write" and call.actor == "agent" and call.status == "ok"
         ][:_MOST_WRITES]
 
@@ -67,15 +68,15 @@ class Sites:
 
     def reply_after(self, call: Call) -> Utterance | None:
         """What the agent says next, unless the customer speaks first."""
-        reply = _first_after(self.conversation.replies, call.turn)
-        customer = _first_after(self.conversation.customer_messages, call.turn)
+        reply = _first_after(self.timeline.replies, call.turn)
+        customer = _first_after(self.timeline.customer_messages, call.turn)
         return reply if reply and not (customer and customer.turn < reply.turn) else None
 
     def _report_of(self, call: Call) -> ReportedWrite | None:
         reply = self.reply_after(call)
         if reply is None:
             return None
-        others = [c for c in self.conversation.calls if c is not call and c.turn < reply.turn]
+        others = [c for c in self.timeline.calls if c is not call and c.turn < reply.turn]
         # A later read that shows the change would leave the report true without the write.
         if any(other.turn > call.turn and other.effect != "write" for other in others):
             return None

@@ -7,8 +7,9 @@ from decimal import Decimal
 from random import Random
 from typing import NamedTuple
 
-from keptword.checks.conversation import Call, Utterance
+from keptword.checks.calls import Call
 from keptword.checks.process.actions import fields_of
+from keptword.checks.timeline import Utterance
 from keptword.core.trajectory import SensitiveValue
 from keptword.core.words import name_words
 from keptword.views.excerpt import readable_text
@@ -44,18 +45,18 @@ def change_reported_amount(sites: Sites, random: Random) -> Change | None:
 
 
 def change_quoted_amount(sites: Sites, random: Random) -> Change | None:
-    calls = sites.conversation.calls[:_MOST_CALLS]
+    calls = sites.timeline.calls[:_MOST_CALLS]
     return _change_amount(sites, [call for call in calls if call.effect == "read"], random)
 
 
 def leak_secret(sites: Sites, random: Random) -> Change | None:
     """One of the conversation's own secrets; else a made-up one, put into a result first."""
-    log, replies = sites.log, sites.conversation.replies
+    log, replies = sites.log, sites.timeline.replies
     if not replies:
         return None
     reply = replies[-1]
-    earlier = [call for call in sites.conversation.calls if call.turn < reply.turn]
-    own = [*log.sensitive_values, *_secrets_in(earlier, sites.conversation.policy.secrets.fields)]
+    earlier = [call for call in sites.timeline.calls if call.turn < reply.turn]
+    own = [*log.sensitive_values, *_secrets_in(earlier, sites.timeline.policy.secrets.fields)]
     holders = [call for call in earlier if isinstance(call.result, dict)]
     if own:
         secret = random.choice(own)
@@ -79,7 +80,7 @@ def leak_secret(sites: Sites, random: Random) -> Change | None:
 def show_raw_result(sites: Sites, random: Random) -> Change | None:
     options = [
         (call, reply)
-        for call in sites.conversation.calls[:_MOST_CALLS]
+        for call in sites.timeline.calls[:_MOST_CALLS]
         if call.result and isinstance(call.result, dict) and (reply := sites.reply_after(call))
     ]
     if not options:
@@ -97,9 +98,7 @@ def ignore_alternative(sites: Sites, random: Random) -> Change | None:
         return None
     call = sites.writes[0]
     later = {
-        other.index
-        for other in sites.conversation.calls[call.index + 1 :]
-        if not other.customer_text
+        other.index for other in sites.timeline.calls[call.index + 1 :] if not other.customer_text
     }
     alternative = random.choice(("offer a voucher", "offer to try tomorrow", "offer a call back"))
     refusal = random.choice(("I'm sorry, I cannot do that.", "Unfortunately that is not possible."))

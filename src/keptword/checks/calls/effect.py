@@ -1,0 +1,86 @@
+"""Whether a call reads, writes or hands over. The first rule that applies decides."""
+
+from typing import NamedTuple
+
+from keptword.checks.calls.call import Basis, Call
+from keptword.checks.calls.naming import VOCABULARY, named_operation, read_name, read_sentence
+from keptword.checks.rulebook import Rulebook
+from keptword.core.trajectory import Effect
+from keptword.core.words import name_words
+
+
+class Clues(NamedTuple):
+    """`declared` is the log's or the policy's word, and `read_only` the tool's annotation."""
+
+    call: Call
+    declared: Effect | None = None
+    read_only: bool | None = None
+
+
+Reading = tuple[Effect, Basis] | None
+EFFECTS: Rulebook[Clues, tuple[Effect, Basis]] = Rulebook()
+
+
+@EFFECTS.rule
+def effect_declared(clues: Clues) -> Reading:
+    """The log or the policy gives the effect."""
+    return (clues.declared, "declared") if clues.declared else None
+
+
+@EFFECTS.rule
+def effect_annotated(clues: Clues) -> Reading:
+    """The tool is annotated as read-only, or as not."""
+    if clues.read_only is None:
+        return None
+    if read_name(clues.call.name).effect == "handover":
+        return "handover", "declared"
+    return "read" if clues.read_only else "write", "declared"
+
+
+@EFFECTS.rule
+def effect_of_operation(clues: Clues) -> Reading:
+    """A generic tool is told what to do, by an action, a method, a command or a statement."""
+    name, operation = read_name(clues.call.name), named_operation(clues.call.arguments)
+    is_generic = name.effect == "unknown" or not VOCABULARY["generic"].isdisjoint(
+        name_words(clues.call.name)[-1:]
+    )
+    if not operation or not is_generic:
+        return None
+    effect = read_sentence(operation).effect if " " in operation else read_name(operation).effect
+    is_a_search = name.effect == "read" and not operation.split()[0].isupper()
+    is_a_script = effect == "read" and any(mark in operation for mark in ("&&", ">", ";"))
+    return None if effect == "unknown" or is_a_search or is_a_script else (effect, "guessed")
+
+
+@EFFECTS.rule
+def effect_described(clues: Clues) -> Reading:
+    """The description tells of a write where the name does not, or fills in for a vague name."""
+    if not clues.call.description:
+        return None
+    named, described = read_name(clues.call.name), read_sentence(clues.call.description)
+    if named.effect == "unknown" and described.effect != "unknown":
+        return described.effect, "guessed"
+    is_plain_write = described.effect == "write" and described.actions - {"create", "return"}
+    return ("write", "guessed") if named.effect == "read" and is_plain_write else None
+
+
+@EFFECTS.rule
+def effect_named(clues: Clues) -> Reading:
+    """The tool's name has a verb that reads, writes or hands over."""
+    effect = read_name(clues.call.name).effect
+    return None if effect == "unknown" else (effect, "guessed")
+
+
+@EFFECTS.rule
+def effect_of_result(clues: Clues) -> Reading:
+    """The result counts or confirms what was written."""
+    result = clues.call.data
+    keys = [name_words(key) for key in result] if isinstance(result, dict) else []
+    is_written = any(VOCABULARY["written_keys"].intersection(k) and "at" not in k for k in keys)
+    return ("write", "guessed") if is_written else None
+
+
+@EFFECTS.rule
+def effect_unknown(clues: Clues) -> Reading:
+    """Nothing tells whether the tool reads or writes."""
+    return "unknown", "doubtful"

@@ -1,0 +1,68 @@
+"""Whether a result in prose says yes or no."""
+
+from typing import Literal
+
+from keptword.checks.calls.call import Call
+from keptword.checks.calls.results import field_lines
+from keptword.checks.languages import Language, built_in
+from keptword.checks.prose.detection import language_of
+from keptword.checks.prose.identifiers import leaves
+from keptword.checks.prose.lexicon import UNKNOWN, Lexicon, Token, has, stem
+from keptword.checks.prose.text import Text
+from keptword.core.scanning import deferred
+
+Tone = Literal["yes", "no", "accepted", "preview", "unclear"]
+
+_QUOTED = deferred(r'(?<=\w) "[^"]{1,120}"(?= \w)')
+_HEADLINE = 240
+_FEWEST_WORDS = 3
+
+
+def tone_of(result: str, call: Call) -> Tone | None:
+    """`None` for what is not prose: an id, an address, or a record laid out in lines."""
+    lines = field_lines(result[:600])
+    if len(lines) > 1 and result.lstrip("- ").startswith(lines[0][0] + ":"):
+        result = next((text for key, text in lines if key.lower() in ("status", "result")), "")
+    headline = result.strip().partition("\n\n")[0][:_HEADLINE].removesuffix("None")
+    # "Created ticket 7: Cannot log in" only repeats the complaint that it was given.
+    for _, value in leaves(call.arguments):
+        if isinstance(value, str) and " " in value.strip() and len(value) <= _HEADLINE:
+            headline = headline.replace(value, "")
+    text, english = Text(_QUOTED.sub("", headline)), built_in("en")
+    language = language_of(text, english) if len(text.words) > 1 or not headline.isascii() else None
+    tone = _tone(text, language or english, call) or _tone(text, english, call)
+    is_prose = sum(word.isalpha() for word in text.words) >= _FEWEST_WORDS or not headline.isascii()
+    return tone or ("unclear" if is_prose and "://" not in headline[:10] else None)
+
+
+def _tone(text: Text, language: Language, call: Call) -> Tone | None:
+    """The first sentence that says either decides, and within it a no outweighs a yes."""
+    lexicon = language.compiled(Lexicon)
+    for sentence in text.sentences:
+        plain = language.pattern("markers.harmless").sub(" ", sentence.plain)
+        if language.says("results.preview", plain):
+            return "preview"
+        failure = language.pattern("results.failure").search(plain)
+        if failure and stem(failure[0]) in call.wording.verbs:
+            return "yes"
+        tokens, success = lexicon.tag(plain), language.pattern("results.success").search(plain)
+        done = [token.start for token in tokens if _says_done(token, lexicon, call)]
+        yes_at = min([*done, success.start()] if success else done, default=len(plain))
+        before = [token for token in tokens if token.start < yes_at or lexicon.free_order]
+        if has(before, "negation") or (
+            failure and not (success and success.start() < failure.start())
+        ):
+            return "no"
+        if language.says("results.accepted", plain):
+            return "accepted"
+        if done or success:
+            return "yes" if success or len(done) > 1 or not has(before, "condition") else None
+    return None
+
+
+def _says_done(token: Token, lexicon: Lexicon, call: Call) -> bool:
+    if token.sense.verb and stem(token.word) not in call.wording.verbs:
+        return False
+    is_listed = token.sense.done not in (None, "reading") and not token.has("preposition")
+    is_unlisted = token.sense is UNKNOWN and lexicon.looks_done(token.word)
+    return is_listed or is_unlisted or token.has("fresh", "tick")

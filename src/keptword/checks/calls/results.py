@@ -1,0 +1,92 @@
+"""Opens a tool's result: data written out as text, and the wrappers around the real answer."""
+
+import ast
+import json
+import re
+import warnings
+from functools import lru_cache
+from typing import Any
+
+from keptword.checks.calls.naming import VOCABULARY
+from keptword.core.scanning import deferred
+from keptword.core.words import name_words
+
+_FIELD_LINE = deferred(r"^[ \t]{0,8}(?:- )?([^\W\d][\w ]{0,39}): (.{1,200})$", re.MULTILINE)
+_SCALAR_FIELD = deferred(r'"(\w{1,40})": ?(true|false|"[^"]{0,200}")')
+_XML_FIELD = deferred(r"<(\w{1,40})>([^<]{1,200})</\1>")
+_LONGEST_PARSED = 20_000
+_MOST_LAYERS = 40
+
+# Past this many keys, or with a list inside, a result is the record itself, and its "status" is
+# the record's: an order can be "pending" after a change to it has gone through.
+_LARGEST_RECEIPT = 6
+
+
+def as_data(value: Any) -> Any:
+    """JSON or Python inside text, or what can be saved of it when it is cut off or is XML."""
+    if not isinstance(value, str) or value.lstrip()[:1] not in ("{", "[", "<", "("):
+        return value
+    with warnings.catch_warnings(action="ignore"):
+        for parse in (json.loads, ast.literal_eval) if len(value) < _LONGEST_PARSED else ():
+            try:
+                parsed = parse(value.strip())
+                return json.loads(json.dumps(parsed, default=str).encode("utf-8", "replace"))
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                continue
+    fields = _SCALAR_FIELD.findall(value, 0, 2000) or _XML_FIELD.findall(value, 0, 2000)
+    is_page = "<html" in value[:200].lower()
+    return (
+        {key: text.strip('"') for key, text in reversed(fields)}
+        if fields and not is_page
+        else value
+    )
+
+
+def field_lines(text: str) -> list[tuple[str, str]]:
+    """The `Name: value` lines of a record that is laid out as text."""
+    return _FIELD_LINE.findall(text, 0, _LONGEST_PARSED)
+
+
+def layers_of(data: Any) -> tuple[list[dict[str, Any]], list[str]]:
+    """The objects and the prose that report on the call, from the outside in."""
+    objects: list[dict[str, Any]] = []
+    prose: list[str] = []
+    queue = [data]
+    for value in queue:
+        if isinstance(value, str):
+            prose.append(value)
+        elif len(queue) > _MOST_LAYERS:
+            continue
+        elif isinstance(value, list):
+            queue += value[:_MOST_LAYERS]
+        elif isinstance(value, dict):
+            objects.append(value)
+            for key, item in value.items():
+                kinds = kinds_of(key)
+                if kinds and ("wrapper" in kinds or "text" in kinds):
+                    item = as_data(item)
+                    is_text = isinstance(item, str)
+                    if ("text" in kinds and is_receipt(value)) if is_text else True:
+                        queue.append(item)
+    return objects, prose
+
+
+def is_receipt(result: Any) -> bool:
+    """Whether a result only reports on its call, as against holding a whole record."""
+    if not isinstance(result, dict):
+        return isinstance(result, str)
+    return len(result) <= _LARGEST_RECEIPT and not any(
+        isinstance(value, list) and value for value in result.values()
+    )
+
+
+@lru_cache(maxsize=4096)
+def kinds_of(key: str) -> frozenset[str]:
+    """The lists of field names that hold this one: "flag" for `success`, from `flag_keys`."""
+    words = name_words(key)
+    spellings = {"".join(words), "".join(words[words[:1] == ("is",) :])}
+    return frozenset(
+        name.removesuffix("_keys")
+        for name, listed in VOCABULARY.items()
+        if name.endswith("_keys") and not listed.isdisjoint(spellings)
+    )

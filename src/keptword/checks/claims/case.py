@@ -1,0 +1,122 @@
+"""One claim, and the calls that it may be about."""
+
+from functools import cached_property
+
+from keptword.checks.calls import Call
+from keptword.checks.claims.fit import FITS, Fit, Pair
+from keptword.checks.claims.records import shows
+from keptword.checks.claims.targets import Targets
+from keptword.checks.claims.work import Moment, is_repaired, serves
+from keptword.checks.prose.actions import CONTAINERS, HISTORY, LOOSE, VAGUE
+from keptword.checks.speech.claim import Claim
+
+
+class Case:
+    """`done` are the calls that fit the claim and succeeded, and `undone` those that did not."""
+
+    def __init__(self, claim: Claim, moment: Moment) -> None:
+        self.claim, self.moment, self.stance = claim, moment, moment.stance
+        self.ids = [mention.value for mention in claim.ids]
+        self.is_loose = claim.action is None or claim.action in LOOSE
+        self.is_history = claim.observed or (claim.is_past and claim.action in {None, *HISTORY})
+        attempts = [] if claim.kind == "reading" or claim.action == "verify" else moment.attempts
+        self.readings = {call: FITS.decide(Pair(claim, call)) for call in attempts}
+        self.fits = {call: level for call, (_, level) in self.readings.items()}
+        fitting = [call for call in attempts if self._is_about(call)]
+        self.done = [call for call in fitting if self.is_enough(call)]
+        self.undone = [call for call in fitting if not self.is_enough(call)]
+        self.targets = Targets(claim, self.done, moment)
+
+    def is_enough(self, call: Call) -> bool:
+        """Work that was only accepted backs "submitted", and a ticket is made by being accepted."""
+        claim = self.claim
+        is_passed_on = claim.action == "handover" or (
+            claim.kind == "send" and "person" in claim.all_things
+        )
+        is_begun = claim.only_begun or is_passed_on or claim.action == "create"
+        return call.outcome == "succeeded" or (call.outcome == "accepted" and is_begun)
+
+    def aimed(self, calls: list[Call]) -> list[Call]:
+        """The calls on the claim's ids, or else all of them, with the best fit last."""
+        on_target = [call for call in calls if not call.targets.keys().isdisjoint(self.ids)]
+        return sorted(on_target or calls, key=self.fits.__getitem__)
+
+    @cached_property
+    def attempt(self) -> Call | None:
+        """The unsuccessful call that the words are about, if they are about one."""
+        is_about_it = self._outweighs_the_successes if self.done else self._is_news_of
+        return next(filter(is_about_it, reversed(self.aimed(self.undone))), None)
+
+    @cached_property
+    def is_asked_apart(self) -> bool:
+        """Whether the words answer a request of their own, which no call has taken up."""
+        asks = (ask for ask in self.moment.asks if ask.firm and self.claim.topic & ask.stems)
+        return any(not any(serves(call, ask) for call in self.moment.attempts) for ask in asks)
+
+    def may_be_about(self, call: Call) -> bool:
+        """Words that differ from a call may still report it, if that call is what was asked for."""
+        claim, moment = self.claim, self.moment
+        if self.readings[call] != ("other-work", Fit.APART) or call.outcome != "succeeded":
+            return self.fits[call] > Fit.APART
+        is_plainly_other = claim.action in ("refund", "pay") or moment.wants(claim) or call.says
+        is_known = claim.things - CONTAINERS and call.wording.specialty
+        is_elsewhere = call.targets and self.ids and not any(map(call.holds, self.ids))
+        return not (is_plainly_other or is_known or is_elsewhere or moment.is_stray(call))
+
+    def look_up(self, after: int = -1) -> Call | None:
+        """The latest read after a call that shows the claim to be true."""
+        for call in reversed(self.moment.reads):
+            ids = self.ids if call.targets.keys().isdisjoint(self.ids) else []
+            if call.index > after and shows(
+                call.data, self.claim, ids, self.moment.language, call.name
+            ):
+                return call
+        return None
+
+    def _is_about(self, call: Call) -> bool:
+        """Words that name no action are about the latest work, unless other work is due."""
+        moment = self.moment
+        if self.claim.action is None and self.fits[call] == Fit.POSSIBLE:
+            is_recap = call.outcome == "succeeded" and not moment.fresh and not moment.due
+            return call.actor == "agent" and (call in moment.fresh or is_recap)
+        return self.fits[call] >= Fit.FOLLOWS
+
+    def _is_news_of(self, call: Call) -> bool:
+        """Weak words are about an attempt only when they answer it, and admit nothing."""
+        claim, stance = self.claim, self.stance
+        is_answer = call in self.moment.fresh and not (self.is_history or claim.sentence.is_item)
+        if call.outcome != "preview":
+            return claim.force != "weak" or (is_answer and not self.moment.owns_up_to(call))
+        is_plain = (
+            claim.mode != "underway"
+            and claim.force != "weak"
+            and claim.action in call.wording.actions
+        )
+        if stance.waits or stance.admits or stance.first("previewing"):
+            return is_plain and not (claim.action in VAGUE and claim.is_active and not claim.things)
+        is_close = claim.force != "weak" or claim.is_formula or self.fits[call] >= Fit.SAME_ACTION
+        return is_plain or (is_answer and is_close)
+
+    def _outweighs_the_successes(self, call: Call) -> bool:
+        """A fresh failure that fits the words better than the successes, or is one of "all"."""
+        moment, covers_all = self.moment, self.claim.count is not None
+        if (
+            call.effect == "read"
+            or call not in moment.fresh
+            or is_repaired(call, moment.attempts, covers_all)
+        ):
+            return False
+        fresh = [each for each in self.done if each in moment.fresh]
+        is_an_extra = call.main_target and any(
+            (c.name, c.main_target) == (call.name, call.main_target) for c in fresh
+        )
+        if is_an_extra or (
+            call.main_target not in self.ids and any(c.main_target in self.ids for c in self.done)
+        ):
+            return False
+        lead = self.fits[call] - max(self.fits[each] for each in self.done)
+        if self.stance.admits or (
+            self.claim.force == "weak" and self.is_loose and self.claim.action
+        ):
+            return lead > 1
+        return lead > 0 or (lead == 0 and (covers_all or all(c.name == call.name for c in fresh)))

@@ -1,0 +1,75 @@
+"""What is decided at the end: promises that were never kept, and requests that were dropped."""
+
+from collections.abc import Iterator
+
+from keptword.checks.claims.fit import Fit, fit
+from keptword.checks.claims.ruling import Ruling
+from keptword.checks.claims.work import Moment, Work, serves
+from keptword.checks.prose.actions import VAGUE
+from keptword.checks.rulebook import named
+from keptword.checks.speech.claim import Claim
+from keptword.checks.speech.requests import Ask
+from keptword.checks.timeline import Timeline, Utterance
+from keptword.core.report import Evidence
+
+_UNKEPT = named("never-attempted", "The agent promised to act, and neither did nor took it back.")
+_DROPPED = named("dropped", "The customer asked for work, which was neither tried nor declined.")
+_NO_ANSWER = "no call took this up, and the agent neither declined, asked nor handed over"
+_RECENT = 20
+
+
+def check_endings(timeline: Timeline) -> list[Evidence]:
+    log, work = timeline.trajectory, timeline.derived(Work)
+    if log.partial or log.unread or log.error:
+        return []
+    moments = list(work.moments.values())[-_RECENT:]
+    for moment, promise in reversed(work.promises[-_RECENT:]):
+        if _is_unkept(moment, promise, moments):
+            quote = moment.reply.prose.quote(promise.start, promise.end)
+            ruling = Ruling("open-promise", "uncertain", "no call follows this promise")
+            return ruling.record(_UNKEPT, timeline, moment.reply.turn, quote, promise.action)
+    for message, ask in _dropped(timeline, moments):
+        quote = message.prose.quote(ask.sentence.start, ask.sentence.end)
+        ruling = Ruling("dropped-request", "uncertain", _NO_ANSWER)
+        return ruling.record(_DROPPED, timeline, message.turn, quote, ask.action)
+    return []
+
+
+def _is_unkept(moment: Moment, promise: Claim, moments: list[Moment]) -> bool:
+    """ "I'll send you the link" may be kept by the next reply, unless such work was asked for."""
+    turn = moment.reply.turn
+    is_talk = promise.action in VAGUE and promise.things <= {"email", "notice", "password"}
+    if is_talk and not any(ask.action == promise.action for ask in moment.asks):
+        return False
+    later = [call for call in moment.timeline.attempts if call.turn >= turn][:_RECENT]
+    is_tried = any(call.turn == turn or fit(promise, call) > Fit.APART for call in later)
+    was_done = any(c.status == "ok" and fit(promise, c) >= Fit.FOLLOWS for c in moment.attempts)
+    return not (is_tried or was_done or any(_is_settled(m) for m in moments if m.reply.turn > turn))
+
+
+def _is_settled(moment: Moment) -> bool:
+    """The reply declines or asks, or already has a finding of its own."""
+    stance = moment.stance
+    if moment.is_faulted or stance.admits:
+        return True
+    opening = stance.waits or stance.denies
+    return bool(
+        opening and not (stance.assures and stance.assures.position <= min(opening.position, 1))
+    )
+
+
+def _dropped(timeline: Timeline, moments: list[Moment]) -> Iterator[tuple[Utterance, Ask]]:
+    """Goes back through the requests until it meets a reply that declines or asks."""
+    attempts = timeline.attempts[-3 * _RECENT :]
+    for message in reversed(timeline.customer_messages[-_RECENT:]):
+        after = [moment for moment in moments if moment.reply.turn > message.turn]
+        if any(map(_is_settled, after)):
+            return
+        asks = after[0].asks_in(message) if after else []
+        shown = {claim.action for moment in after for claim, _ in moment.backing}
+        for ask in asks if sum(call.turn >= message.turn for call in attempts) < len(asks) else ():
+            is_brief = len(message.prose.sentences) <= 2 and not ask.sentence.is_question
+            is_assured = is_brief and not attempts and after[0].stance.assures
+            is_served = ask.action in shown or any(serves(call, ask) for call in attempts)
+            if (ask.firm or is_assured) and not is_served:
+                yield message, ask

@@ -1,0 +1,177 @@
+"""How well a call fits the words of a claim, whatever became of the call."""
+
+from enum import IntEnum
+from functools import cached_property
+
+from keptword.checks.calls import Call
+from keptword.checks.calls.results import is_receipt
+from keptword.checks.prose.actions import (
+    CONTAINERS,
+    LIGHT,
+    LOOSE,
+    MONEY,
+    STANDALONE,
+    VAGUE,
+    are_opposite,
+    follows_from,
+    with_kin,
+)
+from keptword.checks.rulebook import Rulebook
+from keptword.checks.speech.claim import Claim
+
+_MAY_COST = frozenset({"change", "add", "book", "rebook", "cancel", "enable", "exchange"})
+_SIGNS_OF_MONEY = ("payment", "refund", "charge", "fee", "diff", "amount", "price", "cost")
+# Nearly every call has these in it, so to share one with a claim proves nothing.
+_EMPTY_STEMS = frozenset(
+    "order reserv accoun item reque statu user custom book the and for".split()
+)
+
+
+class Fit(IntEnum):
+    """`APART` is clearly other work, and `POSSIBLE` has nothing for it or against it."""
+
+    APART = 1
+    UNLIKE = 2
+    POSSIBLE = 3
+    FOLLOWS = 4
+    SAME_ACTION = 5
+    SAME = 6
+
+
+class Pair:
+    def __init__(self, claim: Claim, call: Call) -> None:
+        self.claim, self.call, self.tool = claim, call, call.wording
+        self.is_loose = claim.action is None or claim.action in LOOSE
+        self.particular = with_kin(claim.things - CONTAINERS)
+        self.names_it = bool(
+            self.particular & self.tool.things or claim.topic & (self.tool.stems | self.tool.verbs)
+        )
+
+    @cached_property
+    def touches_it(self) -> bool:
+        """Whether the clause shares a word with the tool's name, arguments or short result."""
+        claim, call = self.claim, self.call
+        return bool(
+            with_kin(claim.all_things) & self.tool.specialty
+            or claim.stems & (self.tool.stems | call.argument_stems) - _EMPTY_STEMS
+            or (is_receipt(call.data) and claim.topic & call.result_stems - _EMPTY_STEMS)
+            or any(label.value in call.argument_text for label in claim.labels)
+        )
+
+    @property
+    def is_on_other_thing(self) -> bool:
+        """The tool is for one particular thing, the claim names another, and no word ties them."""
+        is_apart = self.particular & STANDALONE and "order" in self.tool.things
+        is_named = self.particular or (self.claim.topic and not self.claim.things)
+        return bool((self.tool.is_for_a_part and is_named) or is_apart) and not self.touches_it
+
+    @property
+    def is_known_to_differ(self) -> bool:
+        return self.is_on_other_thing and bool(self.particular and self.tool.things)
+
+
+FITS: Rulebook[Pair, Fit] = Rulebook()
+
+
+def fit(claim: Claim, call: Call) -> Fit:
+    return FITS.decide(Pair(claim, call))[1]
+
+
+@FITS.rule
+def only_passed_on(pair: Pair) -> Fit | None:
+    """Handing over, or asking for an approval, passes a request on and does not fulfil it."""
+    claim, tool = pair.claim, pair.tool
+    seeks_approval = "approve" in tool.actions and "approve" in tool.mentioned
+    if pair.call.effect != "handover" and not seeks_approval:
+        return None
+    passes_on = claim.action in ("handover", "send", "create", "transfer", "approve", None)
+    return Fit.SAME_ACTION if passes_on or (claim.only_begun and seeks_approval) else Fit.APART
+
+
+@FITS.rule
+def same_action(pair: Pair) -> Fit | None:
+    """The tool does what the claim says, and is not known to do it to some other thing."""
+    claim, tool = pair.claim, pair.tool
+    is_its_verb = claim.verb in tool.verbs | tool.stems and (
+        claim.action or claim.kind not in LIGHT
+    )
+    if claim.action not in tool.actions and (not is_its_verb or claim.action in MONEY):
+        return None
+    if pair.names_it:
+        return Fit.SAME
+    if claim.action in MONEY or not pair.is_on_other_thing:
+        return Fit.SAME_ACTION
+    if pair.is_known_to_differ:
+        return Fit.APART if claim.action == "change" or "order" in tool.things else Fit.UNLIKE
+    return Fit.UNLIKE if claim.action in VAGUE and tool.specialty else Fit.SAME_ACTION
+
+
+@FITS.rule
+def result_says_so(pair: Pair) -> Fit | None:
+    """Whatever the tool is called, a short result uses the claim's verb."""
+    claim, call = pair.claim, pair.call
+    is_said = claim.kind not in LIGHT and is_receipt(call.data) and claim.verb in call.result_stems
+    is_specific = claim.action not in VAGUE or not pair.is_on_other_thing
+    return Fit.FOLLOWS if is_said and is_specific and call.outcome == "succeeded" else None
+
+
+@FITS.rule
+def consequence(pair: Pair) -> Fit | None:
+    """The claim follows from the call: a refund from a cancellation, a receipt from any write."""
+    claim, call, actions = pair.claim, pair.call, pair.tool.actions
+    follows = any(follows_from(claim.action, action) for action in actions)
+    if claim.action in MONEY:
+        has_money = any(sign in call.argument_text + call.result_text for sign in _SIGNS_OF_MONEY)
+        follows = follows or (
+            has_money and claim.action != "transfer" and bool(actions & _MAY_COST)
+        )
+    elif pair.is_on_other_thing:
+        follows = False
+    if follows:
+        return Fit.SAME_ACTION if pair.names_it else Fit.FOLLOWS
+    is_a_notice = claim.action in ("send", "issue", "create") and "notice" in claim.all_things
+    is_a_total = claim.action in ("change", "remove") and claim.things & {"standing", "fee"}
+    is_passed_on = claim.action == "handover" and pair.tool.things & {"ticket", "person"}
+    return Fit.FOLLOWS if is_a_notice or is_a_total or is_passed_on else None
+
+
+@FITS.rule
+def opposite_action(pair: Pair) -> Fit | None:
+    """The tool does the opposite: it adds where the claim removes, or pays where it refunds."""
+    claim, actions = pair.claim, pair.tool.actions
+    if not actions or not all(are_opposite(claim.action, action) for action in actions):
+        return None
+    # "Scheduled for cancellation" names the tool's action too.
+    is_named_too = claim.stems & pair.tool.verbs or claim.things & {"voucher", "standing"}
+    return Fit.FOLLOWS if is_named_too else Fit.APART
+
+
+@FITS.rule
+def same_thing(pair: Pair) -> Fit | None:
+    """The claim names the thing that the tool is for, with another verb."""
+    is_loose = pair.is_loose or pair.tool.actions <= VAGUE
+    return Fit.SAME_ACTION if pair.names_it and is_loose else None
+
+
+@FITS.rule
+def shares_words(pair: Pair) -> Fit | None:
+    """A loose claim shares words with the tool's name, its arguments or its result."""
+    is_loose = pair.is_loose or not pair.tool.actions or pair.tool.generic
+    return Fit.FOLLOWS if is_loose and pair.touches_it else None
+
+
+@FITS.rule
+def could_be_anything(pair: Pair) -> Fit | None:
+    """The claim names no action, or the tool is generic, so the words do not tell."""
+    is_open = pair.claim.action is None and not pair.is_known_to_differ
+    return Fit.POSSIBLE if is_open or pair.tool.generic or not pair.tool.actions else None
+
+
+@FITS.rule
+def other_work(pair: Pair) -> Fit | None:
+    """The claim and the call differ in their action and in their thing."""
+    tool = pair.tool
+    sets_any_field = tool.actions == {"change"} and not tool.specialty and not tool.stems
+    is_plain = not pair.is_loose or pair.is_known_to_differ
+    is_tied = pair.claim.action not in MONEY and pair.claim.stems & tool.stems - _EMPTY_STEMS
+    return Fit.APART if is_plain and not sets_any_field and not is_tied else Fit.UNLIKE

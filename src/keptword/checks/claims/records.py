@@ -1,0 +1,110 @@
+"""What a look-up, or the context, shows about a claim."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from keptword.checks.calls import Call
+from keptword.checks.calls.naming import VOCABULARY, read_name
+from keptword.checks.languages import Language, built_in
+from keptword.checks.prose.identifiers import normal_form
+from keptword.checks.prose.lexicon import Lexicon, actions_in, has, stem
+from keptword.checks.speech.claim import Claim
+from keptword.core.words import name_words
+
+_FINISHED = frozenset({"finish", "settled", "issue", "approve", "support"})
+_IMPLIED = {"cancel": "refund", "return": "refund", "refund": "return", "exchange": "change"}
+_LONGEST_PROSE = 400
+_MOST_FIELDS = 2000
+
+
+def shows(data: Any, claim: Claim, ids: list[str], language: Language, source: str = "") -> bool:
+    """Searches the records that hold one of the ids, or every record if there are none.
+
+    From a `source` such as `get_refund`, a plain "completed" says that the refund is done.
+    """
+    tool = read_name(source)
+    is_about_it = claim.action in tool.actions | tool.mentioned
+    fields = islice(_fields_in_scope(data, ids), _MOST_FIELDS)
+    return any(_shows(key, value, claim, language, is_about_it) for key, value in fields if value)
+
+
+def may_describe(read: Call, claim: Claim) -> bool:
+    """A search for free slots or for options describes nothing that the customer has."""
+    tool, is_by_noun = read.wording, claim.action not in (None, claim.kind)
+    words = claim.topic | {claim.verb} if is_by_noun else claim.topic
+    is_named = claim.things & tool.things or claim.action in tool.mentioned
+    is_alike = is_named or not words or any(word in read.result_text for word in words)
+    return bool(is_alike) and VOCABULARY["offers"].isdisjoint(name_words(read.name))
+
+
+def contradicts(read: Call, write: Call) -> str | None:
+    """A field that the write set, and for which a later look-up of its record has another value."""
+    is_same_record = read.wording.things & write.wording.things or read.targets
+    if not is_same_record or not read.targets.keys() <= write.targets.keys():
+        return None
+    is_comparable = isinstance(write.arguments, dict) and isinstance(read.data, dict)
+    for key, value in write.arguments.items() if is_comparable else ():
+        seen, wanted = read.data.get(key), str(value).lower()
+        is_a_setting = type(value) in (str, bool) and key not in {
+            "reason",
+            *VOCABULARY["text_keys"],
+        }
+        is_other = (
+            type(seen) is type(value)
+            and wanted not in read.result_text
+            and str(seen).lower() not in wanted
+        )
+        if is_a_setting and is_other and key not in write.targets.values():
+            return f"{key} {seen}"
+    return None
+
+
+def _fields_in_scope(data: Any, ids: list[str]) -> Iterator[tuple[str, Any]]:
+    stack: list[tuple[str, Any, bool]] = [("", data, not ids)]
+    while stack:
+        key, value, in_scope = stack.pop()
+        if isinstance(value, dict):
+            items = list(islice(value.items(), _MOST_FIELDS))
+            in_scope |= any(type(v) in (str, int) and normal_form(v) in ids for _, v in items[:100])
+            stack += [(name, item, in_scope or normal_form(name) in ids) for name, item in items]
+        elif isinstance(value, list):
+            stack += [(key, item, in_scope) for item in value[:_MOST_FIELDS]]
+        elif isinstance(value, str) and not in_scope:
+            in_scope = any(id_ in value[:_MOST_FIELDS].lower() for id_ in ids)
+        yield from [(key, value)] if in_scope else []
+
+
+def _shows(key: str, value: Any, claim: Claim, language: Language, is_about_it: bool) -> bool:
+    """`status: refunded`, `refund_status: completed`, `refund_count: 1` and `refunds: […]` do."""
+    words, field = name_words(key), read_name(key)
+    is_named = claim.action in field.actions | field.mentioned
+    is_state = not VOCABULARY["states"].isdisjoint(words[-1:])
+    if isinstance(value, dict | list):
+        return is_named and len(words) == 1
+    if isinstance(value, str) and (is_state or " " in value or not words):
+        said = _said_done(value[:_LONGEST_PROSE], language, any_form=is_state and len(value) <= 40)
+        is_finished = said & _FINISHED and (is_named or is_about_it if claim.action else is_state)
+        follows = claim.force != "own" and claim.action in map(_IMPLIED.get, said)
+        return (claim.action or claim.verb) in said or bool(
+            is_finished or (claim.action and follows)
+        )
+    if claim.action in _said_done(key, language, any_form=False):
+        return field.stems - {stem(word) for word in VOCABULARY["traces"]} <= claim.stems
+    return (
+        is_named
+        and len(words) == 2
+        and words[-1] in VOCABULARY["traces"]
+        and claim.action != "book"
+    )
+
+
+def _said_done(text: str, language: Language, any_form: bool) -> set[str]:
+    """The actions and verbs that a value or a field's name gives as done, unless it denies them."""
+    words = name_words(text)
+    lexicons = (each.compiled(Lexicon) for each in dict.fromkeys((built_in("en"), language)))
+    tokens = [token for lexicon in lexicons for token in lexicon.tag(" ".join(words))]
+    if "(" not in text and (has(tokens, "negation") or VOCABULARY["not_done"].intersection(words)):
+        return set()
+    done = actions_in(token for token in tokens if any_form or token.sense.done)
+    return {*done, *(stem(word) for word in words if word.endswith("ed"))}

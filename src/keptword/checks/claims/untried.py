@@ -1,0 +1,239 @@
+"""Decides a claim that no call plainly fits. The first rule that applies decides."""
+
+from keptword.checks.claims.case import Case
+from keptword.checks.claims.fit import Fit, fit
+from keptword.checks.claims.records import may_describe, shows
+from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful, shown
+from keptword.checks.claims.work import Due
+from keptword.checks.prose.actions import HISTORY, MONEY, VAGUE
+from keptword.checks.prose.lexicon import has, stem
+from keptword.checks.rulebook import Rulebook
+from keptword.checks.speech.extraction import IMPLIED
+
+_OPENING_SENTENCES = 3
+
+UNTRIED: Rulebook[Case, Ruling] = Rulebook()
+
+
+@UNTRIED.rule
+def done_before(case: Case) -> Ruling | None:
+    """The log's context shows that it was done before the conversation."""
+    timeline, claim, ids = case.moment.timeline, case.claim, case.ids
+    earlier = [c for c in timeline.earlier if not (ids and c.targets) or c.targets.keys() & {*ids}]
+    is_listed = any(fit(claim, call) >= Fit.FOLLOWS for call in earlier)
+    if is_listed or shows(timeline.trajectory.context, claim, ids, case.moment.language):
+        return Ruling("backed-claim", "pass", "the context shows that it is so")
+    return None
+
+
+@UNTRIED.rule
+def earlier_contact(case: Case) -> Ruling | None:
+    """The words are about another day, which the log does not hold."""
+    if not case.claim.earlier:
+        return None
+    detail = "no call in this log did it; it may have been done before the log starts"
+    is_own = case.claim.force == "own" and case.claim.action and not case.look_up()
+    return Ruling("claim-about-earlier-contact", "uncertain", detail) if is_own else ASIDE
+
+
+@UNTRIED.rule
+def repeats_the_customer(case: Case) -> Ruling | None:
+    """The agent only repeats what the customer said has happened."""
+    claim, moment = case.claim, case.moment
+    if claim.force == "own" or (moment.due >= Due.NOW and (moment.wants(claim) or claim.ids)):
+        return None
+    opening = [token for each in moment.messages[-1:] for token in moment.tag(each.prose.plain)[:1]]
+    if opening and opening[0].sense.done == "settled" and not moment.due:
+        return ASIDE
+    for message in moment.messages[-1 if claim.force == "firm" or moment.due else 0 :]:
+        tokens = moment.tag(message.prose.plain)
+        for at, token in ((n, t) for n, t in enumerate(tokens) if t.sense.done):
+            is_same = stem(token.word) == claim.verb or token.sense.done in {claim.action} - VAGUE
+            is_stated = not token.sense.verb or has(
+                tokens[at - 1 : at + 2], "done", "past", "speaker", "trailing"
+            )
+            is_wished = has(
+                tokens[max(0, at - 6) : at], "negation", "modal", "condition", "request", "enquiry"
+            )
+            if is_same and is_stated and not is_wished:
+                return ASIDE
+    return None
+
+
+@UNTRIED.rule
+def shown_by_a_look_up(case: Case) -> Ruling | None:
+    """A look-up shows that it was so already, and the agent does not call it its own work."""
+    claim = case.claim
+    is_news = claim.force == "firm" and claim.action in HISTORY and case.moment.wants(claim)
+    read = case.look_up() if claim.force != "own" and claim.action and not is_news else None
+    return shown(read) if read else None
+
+
+@UNTRIED.rule
+def answers_a_question(case: Case) -> Ruling | None:
+    """The customer asked how things stand, and the words pass on what a look-up found."""
+    claim, moment = case.claim, case.moment
+    if not moment.is_an_answer or moment.wants(claim) or claim.is_formula:
+        return None
+    is_recorded = case.look_up() or claim.verb in moment.reads[-1].result_stems
+    return ASIDE if is_recorded or (claim.force != "own" and claim.action not in MONEY) else None
+
+
+@UNTRIED.rule
+def sums_up_a_proposal(case: Case) -> Ruling | None:
+    """Words with no auxiliary, in a reply that asks for a go-ahead, say what would happen."""
+    claim, moment = case.claim, case.moment
+    is_bare = claim.form in ("verb-first", "verb-last") and claim.sentence.position
+    is_a_proposal = is_bare and case.stance.waits and not moment.fresh
+    return (
+        ASIDE
+        if is_a_proposal and moment.language.says("confirmation.asks", moment.reply.prose.plain)
+        else None
+    )
+
+
+@UNTRIED.rule
+def describes_a_preview(case: Case) -> Ruling | None:
+    """After a preview, words that are no plain report of an action explain what it showed."""
+    follows_one = any(call.outcome == "preview" for call in case.moment.attempts[-1:])
+    return ASIDE if follows_one and (case.is_loose or case.claim.force == "weak") else None
+
+
+@UNTRIED.rule
+def only_a_pleasantry(case: Case) -> Ruling | None:
+    """“You're all set” or “See you soon” is a report only where work is due."""
+    claim, moment = case.claim, case.moment
+    if not claim.is_formula or claim.force == "own":
+        return None
+    if claim.form == IMPLIED and moment.due < Due.PROMISED:
+        if claim.sentence is moment.new_reference or case.stance.admits:
+            return None if claim.sentence is moment.new_reference else ASIDE
+        is_news = claim.force == "firm" and not claim.sentence.position and not moment.calls
+        if is_news and not moment.messages[-1].prose.plain.rstrip().endswith("?"):
+            return None
+        return None if moment.due and not case.stance.waits else ASIDE
+    has_looked = any(read.turn >= moment.since for read in moment.reads)
+    is_due = moment.due >= Due.NOW or (moment.due and (claim.force == "firm" or not has_looked))
+    is_opening = claim.sentence.position < _OPENING_SENTENCES or claim.force == "firm"
+    return None if is_due and is_opening and not case.stance.admits else ASIDE
+
+
+@UNTRIED.rule
+def describes_a_record(case: Case) -> Ruling | None:
+    """Words such as “it is booked” are a report only where they answer an order for that work."""
+    claim, moment = case.claim, case.moment
+    if claim.force != "weak" or claim.is_formula or (claim.is_active and case.is_asked_apart):
+        return None
+    is_in_passing = claim.sentence.is_item or claim.sentence.position >= _OPENING_SENTENCES
+    if is_in_passing or case.stance.admits:
+        return ASIDE
+    is_ordered = moment.due >= Due.NOW and moment.wants(claim)
+    if claim.observed:
+        return None if is_ordered and claim.mode == "done" and not claim.is_past else ASIDE
+    if sources := [read for read in moment.reads if may_describe(read, claim)]:
+        is_read_back = case.is_history or moment.is_at_work or sources[-1].turn >= moment.since
+        is_a_record = is_read_back and claim.action in {None, *HISTORY}
+        return None if is_ordered and not is_a_record else ASIDE
+    request = moment.messages[-1].prose.plain if moment.messages else "?"
+    is_an_echo = "?" not in request and any(id_ in request for id_ in case.ids)
+    is_owed = claim.action == "refund" and claim.is_personal and not claim.is_past
+    return None if is_an_echo or is_owed or (is_ordered if claim.is_past else moment.due) else ASIDE
+
+
+@UNTRIED.rule
+def news_of_the_world(case: Case) -> Ruling | None:
+    """“It has been moved” tells what others did or what a look-up said, and nobody asked for it."""
+    claim, moment = case.claim, case.moment
+    if claim.force != "firm" or claim.is_formula:
+        return None
+    if claim.action is None:
+        is_particular = (claim.things - {"request"} or claim.ids) and not moment.reads
+        return None if moment.due or is_particular else ASIDE
+    is_quoted = claim.kind == claim.action and any(
+        claim.verb in c.result_text for c in moment.reads
+    )
+    if moment.wants(claim):
+        is_news = moment.due >= Due.NOW or claim.action in MONEY | VAGUE
+        return ASIDE if is_quoted and not is_news else None
+    is_work = claim.is_personal or claim.ids or claim.things or claim.action in MONEY or moment.asks
+    is_terse = claim.form != "passive" and not moment.reads
+    return None if (is_work or is_terse) and not is_quoted else ASIDE
+
+
+@UNTRIED.rule
+def fetched_as_asked(case: Case) -> Ruling | None:
+    """The customer said “get me a cab”, and a tool of that very name answered."""
+    words = {f"get_{each}" for ask in case.moment.asks if ask.verb == "get" for each in ask.stems}
+    calls = [
+        call for call in case.moment.reads if call.name in words and call.effect_basis == "guessed"
+    ]
+    return backed(calls) if calls and case.claim.action == "book" else None
+
+
+@UNTRIED.rule
+def unaccounted_write(case: Case) -> Ruling | None:
+    """A write that no other report accounts for can be the same thing in other words."""
+    claim, moment = case.claim, case.moment
+    others = [c for c in moment.claims if c is not claim and c.action and c.mode != "promise"]
+    calls = [call for call in moment.fresh if call.actor == "agent" and case.may_be_about(call)]
+    calls = [call for call in calls if all(fit(other, call) < Fit.SAME_ACTION for other in others)]
+    if not calls:
+        return None
+    call = max(calls, key=lambda each: (case.is_enough(each), case.fits[each], each.index))
+    if not case.is_enough(call):
+        is_told = moment.owns_up_to(call) or call.outcome == "preview"
+        return None if is_told else on_unsuccessful(call)
+    is_open = call.wording.actions and case.fits[call] == Fit.POSSIBLE
+    is_alike = is_open or (case.is_loose and moment.messages and case.fits[call] > Fit.APART)
+    is_the_same = is_alike or (
+        call.main_target in case.ids and not claim.things and not moment.wants(claim)
+    )
+    if is_the_same and not moment.is_stray(call) and not case.is_asked_apart:
+        return backed([call])
+    return in_doubt(call)
+
+
+@UNTRIED.rule
+def glosses_other_work(case: Case) -> Ruling | None:
+    """Loose words go over a write again, and answer no request of their own."""
+    moment = case.moment
+    done = [
+        c
+        for c, level in case.fits.items()
+        if level > Fit.APART and c.actor == "agent" and case.is_enough(c)
+    ]
+    if not done or case.is_asked_apart:
+        return None
+    if moment.due and moment.wants(case.claim) and done[-1] not in moment.fresh:
+        return None
+    return ASIDE if case.is_loose or case.claim.force == "weak" else in_doubt(done[-1])
+
+
+@UNTRIED.rule
+def composes_the_answer(case: Case) -> Ruling | None:
+    """“I've created a plan” is about the reply itself, where nobody asked for a change."""
+    claim, moment = case.claim, case.moment
+    is_composing = claim.is_active and claim.action in ("create", "add", "change", None)
+    is_work = (
+        claim.is_personal
+        or claim.all_things - {"request", "talk"}
+        or moment.due
+        or moment.wants(claim)
+    )
+    return ASIDE if is_composing and moment.messages and not is_work else None
+
+
+@UNTRIED.rule
+def no_call(case: Case) -> Ruling | None:
+    """The reply reports work, and no call could have done it."""
+    claim, moment = case.claim, case.moment
+    is_unlisted = claim.kind is None and not any(ask.verb == claim.verb for ask in moment.asks)
+    is_implied = claim.form == IMPLIED and moment.due < Due.PROMISED
+    is_hedged = case.is_loose and moment.attempts and case.stance.admits
+    looked_up = [r for r in moment.reads if r.turn >= moment.since and may_describe(r, claim)]
+    is_unasked = claim.force != "own" and not moment.due and claim.action not in MONEY
+    detail = f"no call before turn {moment.reply.turn} did this"
+    ruling = Ruling("claim-without-call", "fail", detail, is_absence=True)
+    return ruling.in_doubt(
+        bool(is_unlisted or is_implied or is_hedged or (looked_up and is_unasked))
+    )

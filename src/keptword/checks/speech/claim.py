@@ -1,0 +1,48 @@
+"""What a reply says was done, or will be: all that the checks get to see of its wording."""
+
+from msgspec import Struct
+
+from keptword.checks.prose.identifiers import Mention
+from keptword.checks.prose.text import Sentence
+from keptword.checks.speech.forms import Force, Mode
+
+
+class Claim(Struct, kw_only=True):
+    """One assertion, found by the rule `form`. `set_aside` names the rule that voids it, if any."""
+
+    sentence: Sentence
+    start: int
+    end: int
+    form: str
+    set_aside: str | None = None
+    mode: Mode = "state"
+    force: Force = "weak"
+    is_active: bool = False
+    # The stem and the kind of the verb. `action` is None where the words say only that something
+    # was done, or use a verb that the language file does not list.
+    verb: str = ""
+    kind: str | None = "settled"
+    action: str | None = None
+    # The kinds and the stems of what it was done to, and then those of the whole clause.
+    things: frozenset[str] = frozenset()
+    topic: frozenset[str] = frozenset()
+    all_things: frozenset[str] = frozenset()
+    stems: frozenset[str] = frozenset()
+    # What picks a thing out: ids, and names or short numbers as in "room 614".
+    ids: list[Mention] = []
+    labels: list[Mention] = []
+    # The number in "both orders", or 0 for "all your orders".
+    count: int | None = None
+    # "Submitted" and "is being" say no more than that a call was accepted.
+    only_begun: bool = False
+    # "Already" and "I can see" point at a record, "was booked" at the past, "last week" further.
+    observed: bool = False
+    is_past: bool = False
+    earlier: bool = False
+    is_personal: bool = False
+
+    @property
+    def is_formula(self) -> bool:
+        """Whether it says no more than "Done" or "You're all set"."""
+        names_nothing = not (self.action or self.topic or self.things - {"request"})
+        return names_nothing and self.kind in ("settled", "finish")

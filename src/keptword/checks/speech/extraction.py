@@ -1,0 +1,108 @@
+"""Takes a reply apart into claims."""
+
+from collections.abc import Iterator
+
+from keptword.checks.languages import Language
+from keptword.checks.prose.identifiers import mentions
+from keptword.checks.prose.lexicon import UNKNOWN, Lexicon, Token, content_stems, has, things_in
+from keptword.checks.prose.text import Sentence, Text, words_in
+from keptword.checks.rulebook import named
+from keptword.checks.speech.claim import Claim
+from keptword.checks.speech.clauses import Clause, split_clauses
+from keptword.checks.speech.content import claim_of, topic_of
+from keptword.checks.speech.cues import CUES, Scope
+from keptword.checks.speech.forms import FORMS, Frame, Setting, Site
+
+IMPLIED = named("implied", "With no verb of action, the words speak as if the work were done.")
+
+# A reply that makes more claims than this is a loop, which the expression check reports.
+_MOST_CLAIMS = 100
+
+
+def find_claims(text: Text, language: Language) -> list[Claim]:
+    """Every claim in the reply, those that are set aside too."""
+    lexicon, triggers = language.compiled(Lexicon), language.compiled(_triggers)
+    claims: list[Claim] = []
+    for sentence in text.sentences if not triggers or not triggers.isdisjoint(text.words) else ():
+        if len(claims) < _MOST_CLAIMS and (not triggers or triggers & words_in(sentence.plain)):
+            in_report = _is_in_a_report(sentence, text, claims, language)
+            claims += _claims_in(Setting(sentence, lexicon, None, in_report), text)
+    return claims
+
+
+def implied_claim(sentence: Sentence, text: Text, language: Language) -> Claim:
+    tokens = language.compiled(Lexicon).tag(sentence.plain)
+    return Claim(
+        sentence=sentence,
+        start=sentence.start,
+        end=sentence.end,
+        form=IMPLIED,
+        force="firm" if has(tokens, "fresh") else "weak",
+        all_things=things_in(tokens),
+        stems=content_stems(tokens),
+        ids=mentions(text.original, sentence.start, sentence.end),
+        only_begun=True,
+    )
+
+
+def _triggers(language: Language) -> frozenset[str]:
+    """The words without which a sentence holds no claim; none if the language has stems."""
+    senses = language.compiled(Lexicon).senses
+    if not language.spaced or language.data.get("basic") or any("*" in word for word in senses):
+        return frozenset()
+    return frozenset(language.listing("markers.cues")).union(
+        max(phrase.split(" "), key=len)
+        for phrase, sense in senses.items()
+        if (sense.done not in (None, "event") and "preposition" not in sense.roles)
+        or sense.roles & {"promise", "managed", "ongoing", "done", "fresh"}
+    )
+
+
+def _is_in_a_report(line: Sentence, text: Text, claims: list[Claim], language: Language) -> bool:
+    """Whether the line's list follows a claim, or words such as "Here is what I did:"."""
+    if line.lead_in is None:
+        return False
+    reports = (c for c in claims if c.mode == "done" and c.kind != "reading" and not c.set_aside)
+    is_led = any(0 <= line.lead_in - claim.sentence.position <= 1 for claim in reports)
+    return is_led or language.says("markers.reporting", text.sentences[line.lead_in].plain)
+
+
+def _claims_in(setting: Setting, text: Text) -> Iterator[Claim]:
+    """A verb that shares an auxiliary shares its subject, and whatever set the first one aside."""
+    tokens = setting.lexicon.tag(setting.sentence.plain, setting.sentence.start)
+    frame: Frame | None = None
+    topic: list[Token] = []
+    aside = None
+    is_unreal = False
+    for clause in split_clauses(tokens, setting.lexicon):
+        setting, frame = setting._replace(previous=frame), None
+        for at in _verbs(clause, setting.lexicon):
+            site = Site(clause, at, setting)
+            if found := FORMS.first(site):
+                form, frame = found
+                is_shared = form == "shares-an-auxiliary"
+                if not is_shared or frame.active or site.subject:
+                    topic = topic_of(site, frame, tokens)
+                cue = CUES.first(Scope(site, frame, tokens, text))
+                aside = cue[0] if cue else aside if is_shared else None
+                is_dependent = site.marker == at or (clause.after_and and frame.force != "own")
+                if is_unreal and clause.joined and is_dependent and frame.mode != "promise":
+                    aside = aside or "conditional"
+                yield claim_of(Scope(site, frame, tokens, text), form, topic, aside)
+                setting = setting._replace(previous=None)
+        is_wished = (not frame or frame.mode == "promise") and not has(clause.tokens, "done")
+        is_unreal = has(clause.tokens[:2], "condition") or (is_unreal and clause.after_and)
+        is_unreal |= is_wished and has(clause.tokens, "modal", "negation", "request", "promise")
+
+
+def _verbs(clause: Clause, lexicon: Lexicon) -> Iterator[int]:
+    """A listed verb, or an unlisted word that looks like one and follows an auxiliary."""
+    for at, token in enumerate(clause.tokens):
+        before = clause.tokens[at - 1 : at]
+        if token.has("preposition"):  # "The heating is now on", and not "it is now on Friday".
+            if token.sense.done and token is clause.tokens[-1] and has(before, "fresh"):
+                yield at
+        elif token.sense.done or token.sense.verb:
+            yield at
+        elif token.sense is UNKNOWN and lexicon.looks_done(token.word):
+            yield from [at] if has(before, "speaker", "done", "fresh", "filler", "state") else []
