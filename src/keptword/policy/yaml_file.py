@@ -108,7 +108,8 @@ class YamlFile:
                 problem = f"duplicate key {key!r}, first given on line {first_line}"
                 raise self.error((*keys, key), problem, "Keep one of the two.")
             mapping[key] = self._build(value_node, (*keys, key))
-        inherited = mapping.pop("<<", [])
+        merges = any(key.value == "<<" and not key.style for key, _ in node.value)
+        inherited = mapping.pop("<<") if merges else []
         for parent in inherited if isinstance(inherited, list) else [inherited]:
             if not isinstance(parent, dict):
                 raise self.error((*keys, "<<"), "<< takes a mapping or a list of mappings")
