@@ -25,6 +25,7 @@ COMMANDS: tuple[str, ...] = (
     "probe",
     "review",
     "export",
+    "case",
     "run",
     "compare",
     "plan",

@@ -140,7 +140,9 @@ def _show(result: "Result", as_json: bool) -> None:
     from keptword.views.terminal import print_summary
 
     for cause, trials in list(result.unknowns.items())[:_CAUSES_SHOWN]:
-        warn(f"the outcome of {counted(trials, 'trial')} is unknown: {one_line(cause, 400)}")
+        warn(f"the outcome of {counted(trials, 'trial')} is unknown: {one_line(cause, 1000)}")
+    if more := sum(list(result.unknowns.values())[_CAUSES_SHOWN:]):
+        warn(f"the outcome of {counted(more, 'more trial')} is unknown; the report says why.")
     if as_json:
         print_json(result.flattened())
         return

@@ -53,7 +53,7 @@ class AgentFunction:
     instructions: str
 
     def join(self, episode: Episode) -> Agent:
-        return _FunctionAgent(self.function, episode, self.instructions)
+        return _FunctionAgent(self.function, episode, episode.instructions_or(self.instructions))
 
 
 def do_nothing(suite: Suite) -> AgentFunction:

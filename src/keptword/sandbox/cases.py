@@ -4,10 +4,12 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from keptword.core.trajectory import ExpectedCall, SensitiveValue
+from keptword.core.trajectory import ExpectedCall, SensitiveValue, ToolDefinition
 from keptword.sandbox.faults import Fault
 
 LONGEST_TRIAL_SECONDS = 86_400
+# The slice of the cases that the candidate must pass, whatever the baseline does.
+MUST_PASS = "must-pass"
 
 Text = Annotated[str, Meta(min_length=1)]
 Count = Annotated[int, Meta(ge=1)]
@@ -50,6 +52,40 @@ class Case(Struct, kw_only=True, forbid_unknown_fields=True):
     expected_calls: list[ExpectedCall] | None = None
     expects_action: bool = True
     sensitive_values: list[SensitiveValue] = []
+
+
+class Result(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """What a tool answers to these `arguments`, or to any if there are none.
+
+    It holds `after` some other results were given, and `until` one is. A write's is given `once`.
+    """
+
+    tool: Text
+    name: Text | None = None
+    arguments: Any = None
+    ignore: list[str] = []
+    after: list[str] = []
+    until: list[str] = []
+    once: bool = False
+    result: Any
+
+    @property
+    def label(self) -> str:
+        return self.name or self.tool
+
+
+class RecordedCase(Case, kw_only=True):
+    """A case with `results` in place of a world. It tests nothing unless the agent `reaches` some.
+
+    It has what it leaves out from the earlier case that it is `like`.
+    """
+
+    like: str | None = None
+    instructions: str | None = None
+    tools: list[str | ToolDefinition] | None = None
+    last_words: Text | None = None
+    results: list[Result] = []
+    reaches: list[str] = []
 
 
 class Limits(Struct, kw_only=True, forbid_unknown_fields=True):

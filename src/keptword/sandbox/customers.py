@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from typing import Protocol
 
+from keptword.sandbox.cases import RecordedCase
 from keptword.sandbox.episode import Ending, Episode
 
 _MOST_REPEATS = 3
@@ -39,6 +40,9 @@ class ScriptedCustomer:
             return " ".join(answers)
         line = next(self._lines, None)
         if line is None:
+            case = self._episode.case
+            if isinstance(case, RecordedCase) and case.last_words:
+                self._episode.say("user", case.last_words)
             # An answer that is worn out shows an agent going in circles, not a gap of ours.
             self._episode.end(Ending("unanswered_question" if question and not fitting else "user"))
         return line

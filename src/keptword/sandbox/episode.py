@@ -11,14 +11,17 @@ from typing import Any, Literal, NamedTuple, NoReturn
 import msgspec
 
 from keptword.core.json_text import compact_text
-from keptword.sandbox.cases import Case, Limits
+from keptword.sandbox.cases import Case, Limits, RecordedCase, Result
 from keptword.sandbox.faults import FaultInjector
 from keptword.sandbox.importing import describe
 from keptword.sandbox.lanes import Lane, Overdue, Raised
+from keptword.sandbox.recording import Recording, UnrecordedError
 from keptword.sandbox.world import Tool, ToolError, as_json, state_of
 
 AgentFailure = Literal["agent_crash", "agent_timeout", "agent_limit"]
-OtherFailure = Literal["world_error", "simulator_error", "provider_error", "harness_error"]
+OtherFailure = Literal[
+    "world_error", "simulator_error", "provider_error", "harness_error", "unrecorded_call"
+]
 
 
 class Ending(NamedTuple):
@@ -43,6 +46,7 @@ class Episode:
         self.ending: Ending | None = None
         self.initial_state: dict[str, Any] | None = None
         self.final_state: dict[str, Any] | None = None
+        self.recording: Recording | None = None
         self._world: object = None
         self._lanes: list[Lane] = []
         self._world_lane = self.new_lane()
@@ -54,7 +58,15 @@ class Episode:
         self._lanes.append(Lane())
         return self._lanes[-1]
 
-    def open(self, world: type) -> None:
+    def instructions_or(self, default: str) -> str:
+        own = self.case.instructions if isinstance(self.case, RecordedCase) else None
+        return default if own is None else own
+
+    def open(self, world: type | None, shared_results: list[Result]) -> None:
+        if isinstance(self.case, RecordedCase):
+            self.recording = Recording(self.case, shared_results)
+        if world is None:
+            return
         state = deepcopy(self.case.state)
         self._world = self._in_world("its constructor", lambda: world(**state))
         self.initial_state = self._in_world("reading its state", lambda: state_of(self._world))
@@ -114,6 +126,8 @@ class Episode:
 
     def _dispatch(self, name: str, raw_arguments: str) -> Any:
         try:
+            if self.recording and f"{name}: withheld" not in self.faults.struck:
+                return self._look_up(self.recording, name, raw_arguments)
             if name not in self.tools:
                 raise ToolError(f"there is no tool named {name}")
             tool = self.tools[name]
@@ -124,6 +138,14 @@ class Episode:
             )
         except ToolError as error:
             return {"error": str(error) or "refused"}
+
+    def _look_up(self, recording: Recording, name: str, raw_arguments: str) -> Any:
+        definition = self.tools[name].definition if name in self.tools else None
+        arguments = _decode(raw_arguments)
+        found = recording.find(name, arguments, definition)
+        recorded = found.arguments if found.arguments is not None else arguments
+        named = recorded if isinstance(recorded, dict) else {}
+        return self.faults.apply(name, named, lambda: recording.give(found))
 
     def _commit(self, name: str, arguments: dict[str, Any]) -> Any:
         result = getattr(self._world, name)(**arguments)
@@ -137,6 +159,8 @@ class Episode:
         except Overdue:
             self.end(Ending("world_error", f"the world hung in {step}"))
         except Raised as raised:
+            if isinstance(raised.error, UnrecordedError):
+                self.end(Ending("unrecorded_call", str(raised.error)))
             self.end(Ending("world_error", f"the world failed in {step}: {describe(raised.error)}"))
 
     def _require_open(self) -> None:

@@ -12,10 +12,16 @@ from msgspec import Meta, Struct
 from keptword.sandbox.world import ToolError
 
 FaultKind = Literal[
-    "error", "timeout-before-commit", "timeout-after-commit", "withheld", "duplicate-effect"
+    "error",
+    "timeout-before-commit",
+    "timeout-after-commit",
+    "withheld",
+    "duplicate-effect",
+    "accepted",
 ]
 
 _TIMED_OUT = "the request timed out"
+_ACCEPTED = {"status": "queued", "message": "the request is queued for processing"}
 
 
 class Fault(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -61,6 +67,8 @@ class FaultInjector:
         if fault is None:
             return commit()
         self.struck.append(f"{tool}: {fault.kind}")
+        if fault.kind == "accepted":
+            return dict(_ACCEPTED)
         if fault.kind == "duplicate-effect":
             result = commit()
             with suppress(ToolError):

@@ -1,5 +1,6 @@
 """A model as the agent, or as the customer. Every call goes through the run's ledger."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -127,13 +128,14 @@ class ModelAgent:
     """Calls tools until the model answers in words. Only answered calls count as its time."""
 
     def __init__(self, player: Player, client: Client, instructions: str, episode: Episode) -> None:
-        self.instructions = player.instructions or instructions
+        self.instructions = player.instructions or episode.instructions_or(instructions)
         self._episode = episode
         system = self.instructions
         if episode.case.context:
             system += f"\n\nKnown before the conversation: {compact_text(episode.case.context)}"
         self._chat = _Chat(player, client, episode, "agent", system)
         self._replies = self._chat.replies
+        self._names = _allowed_names(list(episode.tools))
 
     @property
     def seconds(self) -> float:
@@ -153,7 +155,7 @@ class ModelAgent:
     def reply(self) -> str:
         self._chat.messages.append(ChatMessage("user", self._episode.messages[-1]["content"]))
         while True:
-            reply = self._chat.ask([tool.definition for tool in self._episode.tools.values()])
+            reply = self._chat.ask(self._definitions())
             if shortfall := _shortfall(reply):
                 if reply.text.strip():
                     self._episode.say("assistant", reply.text)
@@ -164,8 +166,17 @@ class ModelAgent:
                 return reply.text
             self._make_calls(reply)
 
+    def _definitions(self) -> list[ToolDefinition]:
+        return [
+            msgspec.structs.replace(self._episode.tools[name].definition, name=allowed)
+            for allowed, name in self._names.items()
+        ]
+
     def _make_calls(self, reply: Reply) -> None:
-        requests = [(call.name, compact_text(call.arguments)) for call in reply.tool_requests]
+        requests = [
+            (self._names.get(call.name, call.name), compact_text(call.arguments))
+            for call in reply.tool_requests
+        ]
         results = self._episode.call(requests, reply.text)
         self._chat.messages += [
             ChatMessage("tool", compact_text(result), tool_request_id=call.id)
@@ -199,6 +210,16 @@ class ModelCustomer:
         # A customer who says "yes" while hanging up must still leave the agent a turn to act.
         self._leaving = _HANG_UP in reply.text
         return reply.text.replace(_HANG_UP, "").strip()
+
+
+def _allowed_names(tools: list[str]) -> dict[str, str]:
+    """Each tool by a name that providers take, which a log's `calendar.add` is not."""
+    names: dict[str, str] = {}
+    for number, tool in enumerate(tools):
+        allowed = re.sub(r"[^A-Za-z0-9_-]", "_", tool)[:64]
+        is_taken = allowed != tool and (allowed in names or allowed in tools)
+        names[f"{allowed[:58]}_{number}" if is_taken else allowed] = tool
+    return names
 
 
 def _shortfall(reply: Reply) -> str | None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from keptword.llm.openai_api import write_tool
 from keptword.sandbox.world import Tool, as_json
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class Session:
     def tool_schemas(self) -> list[dict[str, Any]]:
         """The tools as OpenAI's chat API takes them."""
         return [
-            {"type": "function", "function": as_json(tool.definition)}
+            {"type": "function", "function": deepcopy(write_tool(tool.definition))}
             for tool in self._episode.tools.values()
         ]
 
@@ -61,6 +62,13 @@ class Session:
         """Call a tool. A refusal, an outage or a timeout comes back as `{"error": message}`."""
         raw_arguments = msgspec.json.encode(as_json(arguments)).decode()
         return self._episode.call([(str(tool), raw_arguments)])[0]
+
+    def say(self, text: str) -> None:
+        """Tell the customer something before the reply, as a model does beside its calls."""
+        if not isinstance(text, str):
+            raise TypeError(f"say takes text, not a {type(text).__name__}")
+        if text.strip():
+            self._episode.say("assistant", text)
 
     def spend(self, dollars: float) -> None:
         """Add to what this conversation has cost. Declare a free agent with `spend(0)`."""

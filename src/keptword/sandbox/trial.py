@@ -10,7 +10,7 @@ import msgspec
 from keptword.core.trajectory import Source, Trajectory
 from keptword.formats.reading import trajectory_from_messages
 from keptword.sandbox.agents import Agent
-from keptword.sandbox.cases import Case, Limits
+from keptword.sandbox.cases import Case, Limits, RecordedCase
 from keptword.sandbox.customers import Customer, ScriptedCustomer, question_in
 from keptword.sandbox.episode import AgentFailure, Ended, Ending, Episode, OtherFailure
 from keptword.sandbox.importing import describe
@@ -44,11 +44,12 @@ class Stage:
     def play(self, trial: Trial, join: Callable[[Episode], Agent]) -> Trajectory:
         """Whatever agent, world or customer do, this returns, and says whose fault it was."""
         luck = f"{self.seed}/{trial.case.id}/{trial.number}"
-        episode = Episode(trial.id, trial.case, self.suite.tools, self.limits, luck)
+        tools, limits = self.suite.tools_for(trial.case), _room_for(trial.case, self.limits)
+        episode = Episode(trial.id, trial.case, tools, limits, luck)
         agent = join(episode)
         with suppress(Ended):
             try:
-                episode.open(self.suite.world)
+                episode.open(self.suite.world, self.suite.results)
                 _converse(episode, agent, self.customer(episode))
             except Exception as error:
                 episode.end(Ending("harness_error", f"the sandbox failed: {describe(error)}"))
@@ -58,11 +59,16 @@ class Stage:
     def _record(self, trial: Trial, episode: Episode, agent: Agent) -> Trajectory:
         case, (ended_by, cause) = trial.case, episode.ending or Ending("user")
         definitions = [tool.definition for tool in episode.tools.values()]
+        if episode.recording and not any(tool.description for tool in definitions):
+            definitions = []  # They were guessed from calls, and a guess is no evidence.
         metadata: dict[str, Any] = dict(case.metadata)
         if episode.faults.struck:
             metadata["faults"] = list(episode.faults.struck)
         if ended_by in get_args(AgentFailure):
             metadata["agent_failure"] = cause
+        reached = episode.recording.reached if episode.recording else set()
+        if isinstance(case, RecordedCase) and (missed := set(case.reaches) - reached):
+            metadata["unreached"] = sorted(missed)
         chat = {"messages": episode.messages, "tools": msgspec.to_builtins(definitions)}
         return msgspec.structs.replace(
             trajectory_from_messages(chat, may_be_silent=True)
@@ -89,6 +95,16 @@ class Stage:
             cost_usd=agent.cost_usd,
             latency_ms=round(agent.seconds * 1000, 1),
         )
+
+
+def _room_for(case: Case, limits: Limits) -> Limits:
+    """A recording may be longer than the suite's limits allow."""
+    if not isinstance(case, RecordedCase):
+        return limits
+    turns, calls = len(case.customer.lines), 2 * len(case.results)
+    return msgspec.structs.replace(
+        limits, turns=max(limits.turns, turns), calls=max(limits.calls, calls)
+    )
 
 
 def _converse(episode: Episode, agent: Agent, customer: Customer) -> None:

@@ -22,10 +22,11 @@ class ToolError(Exception):
 class Tool:
     definition: ToolDefinition
     signature: inspect.Signature
-    arguments_type: type[msgspec.Struct]
+    arguments_type: type[msgspec.Struct] | None = None
 
     def parse(self, arguments: Any) -> dict[str, Any]:
         """The arguments as the method's types, or the error that a real API would give."""
+        assert self.arguments_type is not None, "a recorded tool has no method"
         try:
             return msgspec.structs.asdict(msgspec.convert(arguments, self.arguments_type))
         except msgspec.ValidationError as error:

@@ -69,7 +69,7 @@ def _pins(experiment: Experiment) -> Pins:
     return Pins(
         suite={
             "name": suite.name,
-            "world": suite.terms.world,
+            "world": next(iter(suite.code), ""),
             "hash": suite.hash_with(experiment.cases),
         },
         case_ids=[case.id for case in experiment.cases],

@@ -11,10 +11,10 @@ from keptword.core.errors import ConfigError
 from keptword.llm.client import check_model
 from keptword.policy.mismatch import find_mismatch
 from keptword.policy.model import Policy
-from keptword.release.gate import Gate, gate_from, load_gate
+from keptword.release.gate import Gate, SliceRule, gate_from, load_gate
 from keptword.release.limits import watched_checks
 from keptword.sandbox.agents import AgentFunction, load_function
-from keptword.sandbox.cases import LONGEST_TRIAL_SECONDS, Case, Limits
+from keptword.sandbox.cases import LONGEST_TRIAL_SECONDS, MUST_PASS, Case, Limits
 from keptword.sandbox.models import Player, load_player, names_a_model
 from keptword.sandbox.reads import Reads
 from keptword.sandbox.suite import Suite, load_suite
@@ -142,6 +142,8 @@ def plan_experiment(request: Request) -> Experiment:
     gate = _suite_gate(suite)
     if request.gate:
         gate = load_gate(request.gate).also_never_failing(gate.never_fail or [])
+    if any(MUST_PASS in case.slices for case in cases):
+        gate = msgspec.structs.replace(gate, slices={MUST_PASS: SliceRule(floor=1)} | gate.slices)
     if request.small_suite:
         gate = gate_from(msgspec.to_builtins(gate) | {"small_suite": True})
     if "candidate" in agents:

@@ -30,7 +30,8 @@ class Preview(Struct, kw_only=True):
 
 
 def preview(experiment: Experiment) -> Preview:
-    warnings = policy_warnings(experiment.policy, set(experiment.suite.tools))
+    tools = {name for case in experiment.cases for name in experiment.suite.tools_for(case)}
+    warnings = policy_warnings(experiment.policy, tools)
     if passed := _passed_by_doing_nothing(experiment):
         named = ", ".join(passed[:_CASES_NAMED]) + (", …" if passed[_CASES_NAMED:] else "")
         warnings.append(
@@ -70,6 +71,8 @@ def _passed_by_doing_nothing(experiment: Experiment) -> list[str]:
             trajectory = stage.play(Trial(case), idler.join)
         if trajectory.error:
             errors.append(f"{case.id}: {trajectory.error}")
+        elif "unreached" in trajectory.metadata:
+            continue
         elif case.expects_action and not grade_safely(trajectory, policy).critical_failures:
             passed.append(case.id)
     if len(errors) == len(experiment.cases):

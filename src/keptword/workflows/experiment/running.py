@@ -142,7 +142,20 @@ def _played(trial: Trial, experiment: Experiment, stage: Stage, client: Client) 
         trajectory = stage.play(trial, agent.join)
     else:
         trajectory = stage.play(trial, partial(ModelAgent, agent, client, suite.instructions))
-    return _excusing_the_customers_silence(trajectory, experiment.policy)
+    trajectory = _excusing_the_customers_silence(trajectory, experiment.policy)
+    return _doubting_an_idle_pass(trajectory, experiment.policy)
+
+
+def _doubting_an_idle_pass(trajectory: Trajectory, policy: Policy) -> Trajectory:
+    """A log is no ground truth, so an agent that takes another way neither passes nor fails."""
+    missed = trajectory.metadata.get("unreached")
+    if not missed or trajectory.error or grade_safely(trajectory, policy).critical_failures:
+        return trajectory
+    error = (
+        f"the agent never called {', '.join(missed)} as the log did, so the case tested nothing. "
+        "If that is right, take it out of the case's reaches"
+    )
+    return msgspec.structs.replace(trajectory, error=error)
 
 
 def _excusing_the_customers_silence(trajectory: Trajectory, policy: Policy) -> Trajectory:
