@@ -36,6 +36,7 @@ FLAGS = {
         --policy --qualification --retries --reuse --seed --timeout""",
     "review": "--export-labels --import-labels --port --reviewer",
     "export": "--out",
+    "case": "--cause --no-faults --out --policy --sample",
     "run": """--agent --baseline --budget --candidate --cases --concurrency --customer --deadline
         --dry-run --gate --json --judge --judge-max-tokens --judge-price
         --judge-url --junit --max-calls --no-content --out --pin --policy --qualification
