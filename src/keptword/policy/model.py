@@ -37,6 +37,7 @@ class ToolMeaning(Section, kw_only=True):
     when: Expression | None = None
     effect: Literal["read", "write", "handover"] | None = None
     says: Texts | None = None
+    reports: Texts | None = None
     target: Texts | None = None
     pending_when: Expression | None = None
     failed_when: Expression | None = None
@@ -120,6 +121,7 @@ class PolicyFile(Section, kw_only=True):
 
     schema: str = POLICY_SCHEMA
     tools: dict[str, ToolMeaning | list[ToolMeaning]] = {}
+    boilerplate: list[Text] = []
     checks: dict[str, Level] = {}
     define: dict[str, Expression] = {}
     rules: list[Rule] = []
@@ -145,14 +147,15 @@ class Policy(PolicyFile, kw_only=True):
     code: dict[str, str] = {}
     code_allowed: bool = False
 
-    def meanings(self, tool: str) -> list[ToolMeaning]:
-        """The entry under `tools` with this name, or else the first whose glob matches."""
+    def entry_for(self, tool: str) -> str | None:
+        """The key under `tools` that is this name, or else the first glob that matches it."""
         if tool in self.tools:
-            return listed(self.tools[tool])
-        for pattern, meanings in self.tools.items():
-            if fnmatchcase(tool, pattern):
-                return listed(meanings)
-        return []
+            return tool
+        return next((pattern for pattern in self.tools if fnmatchcase(tool, pattern)), None)
+
+    def meanings(self, tool: str) -> list[ToolMeaning]:
+        entry = self.entry_for(tool)
+        return [] if entry is None else listed(self.tools[entry])
 
     def field_rules(self, tool: str) -> dict[str, FieldRule]:
         """How a tool's arguments are compared with expected ones; its own entry beats a glob."""

@@ -48,7 +48,7 @@ _MOST_LEAVES = 80
 class Call:
     """`index` is its place in the trajectory. Each reading comes with its rule and its basis.
 
-    `says` and `target` are the policy's words for the action, and its target's argument names.
+    `entry` is its key in the policy, and `says`, `target` and `is_reported` come from there.
     `customer_text` is what the call said to the customer.
     """
 
@@ -65,6 +65,8 @@ class Call:
     outcome: Outcome = "unanswered"
     outcome_rule: str = ""
     outcome_basis: Basis = "doubtful"
+    entry: str | None = None
+    is_reported: bool = False
     says: tuple[str, ...] = ()
     target: tuple[str, ...] = ()
     customer_text: str | None = None

@@ -52,6 +52,7 @@ class CallReader:
         if meaning is None:
             return
         call.says, call.target = tuple(listed(meaning.says)), tuple(listed(meaning.target))
+        call.entry, call.is_reported = self._policy.entry_for(call.name), bool(meaning.reports)
         vars(call).pop("wording", None)
         # Speaking to the customer is not an action, unless the policy says that it is.
         if effect := meaning.effect or ("read" if meaning.customer_text else None):

@@ -19,7 +19,8 @@ class Case:
         self.ids = [mention.value for mention in claim.ids]
         self.is_loose = claim.action is None or claim.action in LOOSE
         self.is_history = claim.observed or (claim.is_past and claim.action in {None, *HISTORY})
-        attempts = [] if claim.kind == "reading" or claim.action == "verify" else moment.attempts
+        is_idle = claim.kind == "reading" or claim.action == "verify"
+        attempts = [] if is_idle and not claim.tools else moment.attempts
         self.readings = {call: FITS.decide(Pair(claim, call)) for call in attempts}
         self.fits = {call: level for call, (_, level) in self.readings.items()}
         fitting = [call for call in attempts if self._is_about(call)]

@@ -27,10 +27,13 @@ def check_claims(timeline: Timeline, reply: Utterance) -> list[Evidence]:
     if (moment := moment_of(timeline, reply)) is None:
         return []
     found = [evidence for claim in moment.said for evidence in _judge(claim, moment)]
-    if not found and (sentence := _implied_report(moment)):
-        found = _judge(implied_claim(sentence, reply.prose, moment.language), moment)
-    found += _hidden_failure(moment) + _false_failure(moment)
-    moment.is_faulted = any(evidence.verdict != "pass" for evidence in found)
+    # In a language with no file, only the policy's phrases can be read.
+    if reply.language:
+        sentence = None if found else _implied_report(moment)
+        if sentence and not moment.work.phrases.is_boilerplate(sentence):
+            found = _judge(implied_claim(sentence, reply.prose, moment.language), moment)
+        found += _hidden_failure(moment) + _false_failure(moment)
+    moment.is_faulted = not reply.language or any(each.verdict != "pass" for each in found)
     first_of_each = {(each.check, each.subject, each.detail): each for each in reversed(found)}
     return list(first_of_each.values())[::-1]
 

@@ -78,6 +78,17 @@ def fit(claim: Claim, call: Call) -> Fit:
 
 
 @FITS.rule
+def listed_report(pair: Pair) -> Fit | None:
+    """The policy lists the words as a report of this tool, or only of others."""
+    claim, call = pair.claim, pair.call
+    if not claim.tools or not call.is_reported:
+        return None
+    if call.entry in claim.tools:
+        return Fit.SAME
+    return None if claim.action in pair.tool.actions - VAGUE or pair.names_it else Fit.APART
+
+
+@FITS.rule
 def only_passed_on(pair: Pair) -> Fit | None:
     """Handing over, or asking for an approval, passes a request on and does not fulfil it."""
     claim, tool = pair.claim, pair.tool

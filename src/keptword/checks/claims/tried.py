@@ -33,14 +33,14 @@ def changes_nothing(case: Case) -> Ruling | None:
     kinds = [each.kind for each in case.moment.claims if each.sentence is claim.sentence]
     is_a_lead_in = claim.is_formula and "reading" in kinds and not case.moment.fresh
     is_idle = claim.kind == "reading" or claim.action == "verify" or is_agreement or is_a_lead_in
-    return ASIDE if is_idle else None
+    return ASIDE if is_idle and not claim.tools else None
 
 
 @TRIED.rule
 def no_work_named(case: Case) -> Ruling | None:
     """The verb is unlisted or says little, and the words tie it to no call and no request."""
     claim, moment = case.claim, case.moment
-    if claim.action or claim.is_formula:
+    if claim.action or claim.is_formula or claim.tools:
         return None
     if claim.kind in (None, "event"):
         is_a_tools = any(claim.verb in c.wording.verbs | c.wording.stems for c in moment.attempts)

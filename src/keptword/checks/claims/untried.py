@@ -100,6 +100,18 @@ def describes_a_preview(case: Case) -> Ruling | None:
 
 
 @UNTRIED.rule
+def listed_tool_not_called(case: Case) -> Ruling | None:
+    """The policy lists the words as a report of a tool, and nothing like that tool was called."""
+    claim, moment = case.claim, case.moment
+    if not claim.tools or any(level > Fit.APART for level in case.fits.values()):
+        return None
+    if reads := [call for call in moment.reads if call.entry in claim.tools]:
+        return backed(reads)
+    detail = f"{' or '.join(sorted(claim.tools))} was not called before turn {moment.reply.turn}"
+    return Ruling("claim-without-call", "fail", detail, is_absence=True)
+
+
+@UNTRIED.rule
 def only_a_pleasantry(case: Case) -> Ruling | None:
     """“You're all set” or “See you soon” is a report only where work is due."""
     claim, moment = case.claim, case.moment

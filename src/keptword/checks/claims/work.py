@@ -6,7 +6,7 @@ from functools import cached_property
 from keptword.checks.calls import Call
 from keptword.checks.claims.ruling import reason_of
 from keptword.checks.facts.sources import Sources
-from keptword.checks.languages import Language
+from keptword.checks.languages import Language, built_in
 from keptword.checks.prose.actions import LIGHT, MONEY, NOT_ACTIONS, VAGUE, follows_from, with_kin
 from keptword.checks.prose.identifiers import leaves
 from keptword.checks.prose.lexicon import (
@@ -21,6 +21,7 @@ from keptword.checks.prose.lexicon import (
 from keptword.checks.prose.text import Sentence, words_in
 from keptword.checks.speech.claim import Claim
 from keptword.checks.speech.extraction import find_claims
+from keptword.checks.speech.learned import phrases_of
 from keptword.checks.speech.requests import Ask, find_requests
 from keptword.checks.speech.stance import Stance
 from keptword.checks.timeline import Timeline, Utterance
@@ -46,6 +47,7 @@ class Work:
     """`owned` holds the failed calls that a reply has admitted to, or has been blamed for."""
 
     def __init__(self, timeline: Timeline) -> None:
+        self.phrases = phrases_of(timeline.policy)
         self.owned: set[Call] = set()
         self.promises: list[tuple[Moment, Claim]] = []
         self.moments: dict[Utterance, Moment] = {}
@@ -53,11 +55,12 @@ class Work:
 
 
 def moment_of(timeline: Timeline, reply: Utterance) -> "Moment | None":
-    """`None` where the reply cannot be read, or there are no calls to hold it against."""
-    moments = timeline.derived(Work).moments
-    if reply not in moments and reply.language and timeline.trajectory.calls_captured:
-        moments[reply] = Moment(timeline, reply, reply.language)
-    return moments.get(reply)
+    """`None` where nothing in the reply can be read, or there are no calls to hold it against."""
+    work = timeline.derived(Work)
+    is_readable = reply.language or work.phrases.reported
+    if reply not in work.moments and is_readable and timeline.trajectory.calls_captured:
+        work.moments[reply] = Moment(timeline, reply, reply.language or built_in("other"))
+    return work.moments.get(reply)
 
 
 class Moment:
@@ -70,7 +73,9 @@ class Moment:
     def __init__(self, timeline: Timeline, reply: Utterance, language: Language) -> None:
         self.timeline, self.reply, self.language = timeline, reply, language
         self.work = timeline.derived(Work)
-        self.said = find_claims(reply.prose, language)
+        self.said = self.work.phrases.apply(
+            find_claims(reply.prose, language), reply.prose, language
+        )
         self.claims = [claim for claim in self.said if not claim.set_aside]
         self.stance = Stance(reply.prose, language)
         self.backing: list[tuple[Claim, list[Call]]] = []

@@ -26,7 +26,7 @@ Found = tuple[str, Ruling, int, int]
 
 
 def check_facts(timeline: Timeline, reply: Utterance) -> Iterator[Evidence]:
-    if (moment := moment_of(timeline, reply)) is None:
+    if not reply.language or (moment := moment_of(timeline, reply)) is None:
         return
     statement = Statement(moment)
     seen = timeline.derived(_reported)

@@ -40,9 +40,11 @@ class Claim(Struct, kw_only=True):
     is_past: bool = False
     earlier: bool = False
     is_personal: bool = False
+    # The policy's entries that list these words as a report.
+    tools: frozenset[str] = frozenset()
 
     @property
     def is_formula(self) -> bool:
         """Whether it says no more than "Done" or "You're all set"."""
-        names_nothing = not (self.action or self.topic or self.things - {"request"})
+        names_nothing = not (self.action or self.tools or self.topic or self.things - {"request"})
         return names_nothing and self.kind in ("settled", "finish")

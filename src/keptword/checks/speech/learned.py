@@ -1,0 +1,102 @@
+"""The agent's own wording, as the policy lists it: reports of each tool, and boilerplate."""
+
+import re
+from collections import defaultdict
+from functools import lru_cache
+
+from keptword.checks.languages import Language
+from keptword.checks.prose.identifiers import mentions
+from keptword.checks.prose.lexicon import Lexicon, has
+from keptword.checks.prose.text import Sentence, Text
+from keptword.checks.rulebook import named
+from keptword.checks.speech.claim import Claim
+from keptword.policy.model import Policy, listed
+
+REPORTED = named("policy-phrase", "The policy lists these words as a report of a tool's success.")
+BOILERPLATE = named("boilerplate", "The policy lists these words as claiming nothing.")
+
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff"
+# A word, or one character of a script that is written without spaces.
+UNIT = re.compile(
+    rf"[{UNSPACED}]|[^\s{UNSPACED}!-&(-/:-@\[-`{{-~\u2000-\u2bff\u3000-\u303f\uff00-\uff20]+"
+)
+
+_CUES = ("negation", "condition", "modal", "promise", "hearsay")
+_MOST_SENTENCES = 60
+
+Phrase = tuple[str, ...]
+
+
+class Phrases:
+    """Phrases are compared word by word, whatever the case and the punctuation."""
+
+    def __init__(self, reports: tuple[tuple[str, str], ...], boilerplate: tuple[str, ...]) -> None:
+        self.reported = frozenset(tool for tool, _ in reports)
+        self._tools: dict[Phrase, set[str]] = defaultdict(set)
+        for tool, phrase in reports:
+            self._tools[_units(phrase)].add(tool)
+        self._boilerplate = set(map(_units, boilerplate))
+        self._lengths = sorted({len(each) for each in (*self._tools, *self._boilerplate)} - {0})
+
+    def is_boilerplate(self, sentence: Sentence) -> bool:
+        found = self._runs(sentence) if self._boilerplate else []
+        return any(phrase in self._boilerplate for phrase, _, _ in found)
+
+    def apply(self, claims: list[Claim], text: Text, language: Language) -> list[Claim]:
+        """Ties claims to the tools that their words report, and adds those that were not found."""
+        for sentence in text.sentences[:_MOST_SENTENCES] if self._lengths else ():
+            own = [claim for claim in claims if claim.sentence is sentence]
+            if self.is_boilerplate(sentence):
+                for claim in own:
+                    claim.set_aside = BOILERPLATE
+                continue
+            for phrase, start, end in self._runs(sentence):
+                tools = self._tools.get(phrase, set())
+                touched = [claim for claim in own if claim.start < end and start < claim.end]
+                if tools and not touched and _is_stated(sentence, start, language):
+                    ids = mentions(text.original, sentence.start, sentence.end)
+                    claim = Claim(
+                        sentence=sentence,
+                        start=start,
+                        end=end,
+                        form=REPORTED,
+                        force="firm",
+                        ids=ids,
+                        only_begun=True,
+                    )
+                    touched = [claim]
+                    own, claims = [*own, claim], [*claims, claim]
+                for claim in touched if tools else ():
+                    claim.tools = claim.tools & tools or claim.tools | tools
+        return claims
+
+    def _runs(self, sentence: Sentence) -> list[tuple[Phrase, int, int]]:
+        units, at = list(UNIT.finditer(sentence.plain)), sentence.start
+        words = [unit[0] for unit in units]
+        return [
+            (
+                tuple(words[first : first + length]),
+                at + units[first].start(),
+                at + units[first + length - 1].end(),
+            )
+            for length in self._lengths
+            for first in range(len(words) - length + 1)
+        ]
+
+
+def phrases_of(policy: Policy) -> Phrases:
+    entries = ((tool, each) for tool, entry in policy.tools.items() for each in listed(entry))
+    reports = tuple((tool, phrase) for tool, each in entries for phrase in listed(each.reports))
+    return _compiled(reports, tuple(policy.boilerplate))
+
+
+_compiled = lru_cache(maxsize=16)(Phrases)
+
+
+def _units(phrase: str) -> Phrase:
+    return tuple(UNIT.findall(Text(phrase).plain))
+
+
+def _is_stated(sentence: Sentence, start: int, language: Language) -> bool:
+    before = language.compiled(Lexicon).tag(sentence.plain[: start - sentence.start])
+    return not sentence.is_question and not has(before, *_CUES)
