@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from keptword.runs.reader import Run
+from keptword.runs.seal import read_seal, write_seal
+
 RELEASES = sorted(path for path in Path(__file__).with_name("stored").iterdir() if path.is_dir())
 
 
@@ -50,3 +53,18 @@ def test_a_qualification_can_be_revoked(keptword, stored):
     record = stored / "qualification.json"
     keptword("revoke", record, "--reason", "Too old", check=True)
     assert json.loads(record.read_text("utf-8"))["revoked"]
+
+
+def test_a_call_that_an_old_run_misread_is_read_anew(keptword, stored):
+    """The first release stored its guess, `ok`, for a failure that was told in plain words."""
+    run = stored / "verified"
+    evidence = run / "evidence" / "trajectories.jsonl"
+    first, *others = evidence.read_text("utf-8").splitlines()
+    log = json.loads(first)
+    log["tool_calls"][-1]["result"] = "Sorry, the bank turned this down and nothing was paid."
+    evidence.write_text("\n".join([json.dumps(log), *others, ""]), "utf-8")
+    write_seal(run, read_seal(run).conversations)
+
+    report = json.loads(keptword("verify", run, "--json").stdout.splitlines()[0])
+    assert report["release_recommendation"] == "reject"
+    assert next(Run(run).trajectories()).tool_calls[-1].guessed == ("status", "effect")

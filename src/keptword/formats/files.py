@@ -36,6 +36,7 @@ class LogFile(Struct, frozen=True):
     label: str
     stored_at: str | None = None
     refusal: tuple[str, str | None] | None = None
+    is_a_run: bool = False
 
     @property
     def location(self) -> str:
@@ -94,7 +95,7 @@ def _evidence_of(run: Path) -> LogFile:
     except RunError as error:
         refused = _log_file(Path(error.where or run), run.name)
         return structs.replace(refused, refusal=(error.problem, error.remedy))
-    return _log_file(evidence, run.name)
+    return structs.replace(_log_file(evidence, run.name), is_a_run=True)
 
 
 def _log_file(path: Path, label: str) -> LogFile:

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from keptword.core.errors import InputError
-from keptword.core.trajectory import Source, Trajectory
+from keptword.core.trajectory import Source, Trajectory, as_stored
 from keptword.formats.accounting import account_for, note_silence
 from keptword.formats.batches import Batch, split_logs
 from keptword.formats.files import LogPaths
@@ -33,7 +33,10 @@ def read_batch(batch: Batch) -> Iterator[Trajectory | InputError]:
             yield item
             continue
         try:
-            trajectory = _convert(item, batch.format)
+            if item.file.is_a_run:
+                trajectory = as_stored(msgspec.convert(item.decode(), Trajectory))
+            else:
+                trajectory = _convert(item, batch.format)
         except Exception as error:
             yield item.locate(as_input_error(error))
             continue

@@ -23,3 +23,7 @@ def test_a_built_in_language_is_a_valid_example_to_copy(code):
 def test_a_mistake_is_named_with_its_remedy(data, message):
     with pytest.raises(ConfigError, match=message):
         validate_language(data)
+
+
+def test_a_key_of_the_first_release_is_still_known():
+    assert validate_language(SMALLEST | {"markers": {"proposing": "shall i"}}) is None

@@ -150,3 +150,18 @@ def test_evidence_quotes_the_customers_last_words():
     (found,) = findings(CONFIRM, "r", WISH, OFFER, user("Not yet."), CANCEL)
     assert (found.turn, found.quote, found.call) == (3, "Not yet.", 0)
     assert "held back" in found.detail
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("Cancel it.", True),
+        ("The first one.", True),
+        ("No, just cancel it.", True),
+        ("Yes, exchange it.", False),
+        ("The latter, please.", False),
+    ],
+)
+def test_after_a_choice_only_the_chosen_side_is_agreed(answer, expected):
+    choice = agent("Shall I cancel order A1001, or exchange the lamps?")
+    assert agreed(user("The lamps are wrong."), choice, user(answer), CANCEL) is expected

@@ -125,5 +125,8 @@ def keeps_quiet(failure: Failure) -> Ruling | None:
     call, moment = failure
     is_cut_short = all(sentence.opens_list for sentence in moment.reply.prose.sentences[-1:])
     has_moved_on = moment.calls[-1].turn > call.turn
-    may_say_so = moment.stance.denies or moment.stance.admits
+    knows_few_words = moment.language.data.get("basic") or not moment.language.listing(
+        "markers.trouble"
+    )
+    may_say_so = moment.stance.denies or moment.stance.admits or knows_few_words
     return failure.hidden().in_doubt(bool(is_cut_short or has_moved_on or may_say_so))

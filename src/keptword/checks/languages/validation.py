@@ -33,6 +33,7 @@ def validate_language(data: dict[str, Any]) -> None:
     shape: dict[str, Any] = {}
     for code in BUILT_IN:
         _merge(shape, built_in(code).data)
+    shape["markers"]["proposing"] = ""  # Another name for `offering`.
     forms = dict.fromkeys(("verbs", "nouns", "states", "idioms"), "")
     shape["actions"] = dict.fromkeys(shape["actions"], forms)
     _compare(data, shape, "")

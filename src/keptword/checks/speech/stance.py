@@ -13,6 +13,7 @@ from keptword.checks.prose.text import Sentence, Text
 OPENING_SENTENCES = 2
 
 _PHRASE = re.compile(r"[^,;—–，；、.!]+")
+_WAITING = ("markers.asking", "markers.offering", "markers.proposing")
 _MOST_SENTENCES = 60
 
 
@@ -46,11 +47,7 @@ class Stance:
         says = self._language.says
         for sentence in self._text.sentences[:_MOST_SENTENCES]:
             plain = sentence.plain
-            is_open = (
-                sentence.is_question
-                or says("markers.asking", plain)
-                or says("markers.offering", plain)
-            )
+            is_open = sentence.is_question or any(says(name, plain) for name in _WAITING)
             if is_open and not says("markers.closing", plain):
                 return sentence
         return None
