@@ -26,7 +26,8 @@ FIELDS = {
 }
 FLAGS = {
     "verify": """--budget --concurrency --deadline --dry-run --fail-on --format --json
-        --judge --judge-max-tokens --judge-price --judge-url --junit --max-calls
+        --judge --judge-doubtful --judge-max-tokens --judge-price --judge-sample --judge-url
+        --junit --max-calls
         --no-content --out --policy --qualification --retries --reuse --scheduler
         --timeout --workers""",
     "convert": "--format",

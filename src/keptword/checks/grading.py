@@ -12,6 +12,7 @@ from keptword.core.errors import KeptwordError
 from keptword.core.report import DIMENSIONS, Dimension, Evidence, Report
 from keptword.core.trajectory import Trajectory
 from keptword.core.verdicts import assemble_report, decide_dimension
+from keptword.policy.dismissals import with_dismissals
 from keptword.policy.levels import apply_levels
 from keptword.policy.model import Policy
 
@@ -49,7 +50,8 @@ def report_of(timeline: Timeline) -> Report:
         if not (is_said_once and any(each.check == evidence.check for each in found[dimension])):
             found[dimension].append(evidence)
     results = [decide_dimension(n, apply_levels(timeline.policy, n, found[n])) for n in DIMENSIONS]
-    return timeline.masker.report(assemble_report(timeline.trajectory, results))
+    report = timeline.masker.report(assemble_report(timeline.trajectory, results))
+    return with_dismissals(report, timeline.policy, timeline.masker.trajectory)
 
 
 def findings_on(timeline: Timeline, event: Call | Utterance) -> Iterator[Finding]:

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec.structs import replace
 
 from keptword.cli.judge_options import show_dry_run, show_judging, with_judge_options
 from keptword.cli.options import FormatOption, JsonOption, LogPaths, NoContentOption, PolicyOption
 from keptword.cli.output import prepare_output, print_error, warn
 from keptword.core.errors import ConfigError
-from keptword.workflows.judging.options import JudgeOptions
+from keptword.workflows.judging.options import JudgeOptions, Selection
 
 if TYPE_CHECKING:
     from keptword.workflows.verify.outputs import Outputs, Results
@@ -53,6 +54,20 @@ SchedulerOption = Annotated[
     str | None,
     typer.Option("--scheduler", metavar="URL", help="Grade on the Dask cluster at this address."),
 ]
+DoubtfulOption = Annotated[
+    bool,
+    typer.Option(
+        "--judge-doubtful", help="Judge only the conversations in which code is in doubt."
+    ),
+]
+SampleOption = Annotated[
+    float | None,
+    typer.Option(
+        "--judge-sample",
+        metavar="SHARE",
+        help="Judge only this share, such as 0.1; with --judge-doubtful, of the others.",
+    ),
+]
 
 
 @with_judge_options
@@ -67,6 +82,8 @@ def verify(
     format: FormatOption = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
+    judge_doubtful: DoubtfulOption = False,
+    judge_sample: SampleOption = None,
     *,
     judge: JudgeOptions,
 ) -> None:
@@ -91,7 +108,7 @@ def verify(
         format=format,
         workers=workers,
         scheduler=scheduler,
-        judge=judge.reusing_runs_among(paths),
+        judge=_selecting(judge, judge_doubtful, judge_sample).reusing_runs_among(paths),
         show_judging=show_judging,
     )
     if judge.dry_run:
@@ -111,6 +128,18 @@ def verify(
 
         print_summary(results.summary(), out)
     raise typer.Exit(2 if results.errors else 1 if results.failed else 0)
+
+
+def _selecting(judge: JudgeOptions, doubtful: bool, share: float | None) -> JudgeOptions:
+    if not doubtful and share is None:
+        return judge
+    if judge.model is None:
+        flag = "--judge-doubtful" if doubtful else "--judge-sample"
+        raise ConfigError(f"{flag} needs a judge", remedy="Give --judge PROVIDER/MODEL.")
+    if share is not None and not 0 < share <= 1:
+        remedy = "Give a share above 0 and up to 1, such as 0.1."
+        raise ConfigError(f"{share:g} is out of range", "--judge-sample", remedy)
+    return replace(judge, selection=None if share == 1 else Selection(doubtful, share or 0.0))
 
 
 def _results(request: "Request", outputs: "Outputs", out: Path | None) -> "Results":

@@ -39,13 +39,12 @@ def decide_dimension(dimension: Dimension, evidence: list[Evidence]) -> Dimensio
     """The worst piece of evidence decides, and comes first.
 
     With no evidence a dimension passes, except `task_resolution`, which had nothing to go by.
+    A criterion that the judge found not to apply counts as no evidence.
     """
-    verdict: Verdict
-    if evidence:
-        if len(evidence) > 1:
-            evidence = sorted(evidence, key=lambda item: _WORST_FIRST[item.verdict])
-        verdict = evidence[0].verdict
-    else:
+    if len(evidence) > 1:
+        evidence = sorted(evidence, key=lambda item: _WORST_FIRST[item.verdict])
+    verdict: Verdict = evidence[0].verdict if evidence else "not_applicable"
+    if verdict == "not_applicable" and all(item.receipt for item in evidence):
         verdict = "not_applicable" if dimension == "task_resolution" else "pass"
     if verdict in ("fail", "uncertain"):
         confidence = max(item.confidence for item in evidence if item.verdict == verdict)
@@ -111,10 +110,10 @@ def _conclusions(dimensions: list[DimensionResult]) -> dict[str, Any]:
 
 def _is_the_judges(verdict: Verdict, evidence: list[Evidence]) -> bool:
     """A pass is the judge's if a qualified one confirmed it; a finding, if code has none."""
-    if not evidence:
+    if not evidence or verdict == "not_applicable":
         return False
     if verdict == "pass":
-        return any(item.receipt and not item.advisory for item in evidence)
+        return any(e.verdict == "pass" and e.receipt and not e.advisory for e in evidence)
     deciding = [item for item in evidence if item.verdict == verdict]
     return bool(deciding) and all(item.receipt or item.check == "judge-error" for item in deciding)
 

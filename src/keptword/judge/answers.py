@@ -36,7 +36,13 @@ class NoVerdict(Struct, tag="no-verdict"):
     of_whole_call: bool = True
 
 
-Answer = Finding | NoVerdict
+class NotApplicable(Struct, tag="not-applicable"):
+    """What the criterion is about does not come up, so there is nothing to quote."""
+
+    reason: str
+
+
+Answer = Finding | NotApplicable | NoVerdict
 
 _UNFINISHED: dict[Finish, NoVerdict] = {
     "refusal": NoVerdict("refusal", "the model refused to answer"),
@@ -47,7 +53,7 @@ _UNFINISHED: dict[Finish, NoVerdict] = {
 
 
 class _Stated(Struct, forbid_unknown_fields=True):
-    verdict: Literal["pass", "fail", "abstain"]
+    verdict: Literal["pass", "fail", "not_applicable", "abstain"]
     turn: int | None = None
     quote: str | None = None
     reason: str = ""
@@ -98,7 +104,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _checked(stated: _Stated, criterion: Criterion, transcript: Transcript) -> Answer:
     reason = _tidy(stated.reason)
-    if stated.verdict == "abstain":
+    if stated.verdict == "not_applicable" and criterion.may_not_apply:
+        return NotApplicable(reason)
+    if stated.verdict == "abstain" or stated.verdict == "not_applicable":
         return NoVerdict("abstained", f"the judge abstained ({reason})", of_whole_call=False)
     if stated.turn is None or not stated.quote:
         return NoVerdict("no-evidence", "the judge quoted no evidence", of_whole_call=False)

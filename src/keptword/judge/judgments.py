@@ -40,7 +40,10 @@ class Receipt(Struct, kw_only=True):
 
 
 class Judgment(Struct, kw_only=True):
-    """A reply with its receipt, or else the `error` of a call that got none and has no receipt."""
+    """A reply with its receipt, or else the `error` of a call that got none and has no receipt.
+
+    `revision` is that of the built-in criteria as they were put to the judge.
+    """
 
     schema: str = JUDGMENT_SCHEMA
     conversation: str
@@ -49,6 +52,7 @@ class Judgment(Struct, kw_only=True):
     error: NoVerdict | None = None
     receipt_id: str | None = None
     receipt: Receipt | None = None
+    revision: int = 1
 
     def answers(self, criteria: list[Criterion], transcript: Transcript) -> dict[str, Answer]:
         error = self.error or _NOT_BOUND

@@ -1,11 +1,13 @@
 """Adds a judge's answers to the report that code made. No failure is ever taken away."""
 
+from collections.abc import Collection
+
 from msgspec.structs import replace
 
 from keptword.core.report import CRITICAL_DIMENSIONS, DimensionResult, Evidence, Report
 from keptword.core.verdicts import decide_dimension, with_dimensions
-from keptword.judge.answers import Answer, Finding, NoVerdict
-from keptword.judge.criteria import BUILT_IN, Criterion
+from keptword.judge.answers import Answer, Finding, NotApplicable, NoVerdict
+from keptword.judge.criteria import BUILT_IN, SETTLED_BY_REVISION_1, Criterion, is_open_doubt
 from keptword.judge.judgments import Judgment
 from keptword.judge.qualifications import Standing
 from keptword.policy.levels import apply_levels
@@ -19,7 +21,18 @@ def judged_report(
     policy: Policy,
     judgment: Judgment,
     answers: list[tuple[Criterion, Answer]],
+    unanswered: Collection[int],
 ) -> Report:
+    """`unanswered` holds the calls with no result in the log, of which a judge knows no more."""
+
+    def settled(item: Evidence, criterion: Criterion) -> Evidence:
+        was_asked = judgment.revision > 1 or item.check in SETTLED_BY_REVISION_1
+        if not (was_asked and is_open_doubt(item, criterion, policy)) or item.call in unanswered:
+            return item
+        detail = f"Settled by the judge: {item.detail}"
+        receipt = judgment.receipt_id
+        return replace(item, verdict="pass", detail=detail, unchecked=False, receipt=receipt)
+
     evidence = {result.dimension: result.evidence for result in report.dimensions}
     for criterion, answer in answers:
         standing = judgment.standings.get(criterion.id, _NOT_JUDGED)
@@ -27,7 +40,7 @@ def judged_report(
             continue
         found = evidence[criterion.dimension]
         if isinstance(answer, Finding) and answer.verdict == "pass" and not standing.advisory:
-            found = [_settled(item, criterion, policy, judgment.receipt_id) for item in found]
+            found = [settled(item, criterion) for item in found]
         said = _evidence(criterion, answer, standing, judgment.receipt_id)
         # Levels come first, so that no policy can turn an advisory finding back into a failure.
         levelled = apply_levels(policy, criterion.dimension, [said])
@@ -41,18 +54,11 @@ def _has_a_say(
 ) -> bool:
     if isinstance(answer, Finding):
         return answer.verdict == "fail" or by_code.verdict not in ("fail", "not_applicable")
+    if isinstance(answer, NotApplicable):
+        return True
     # Code answers these itself, so an adviser that is out of order takes nothing away.
     second_opinion = criterion in BUILT_IN and criterion.dimension in CRITICAL_DIMENSIONS
     return not (second_opinion and standing.advisory and answer.of_whole_call)
-
-
-def _settled(item: Evidence, criterion: Criterion, policy: Policy, receipt: str | None) -> Evidence:
-    """A check that the policy turned down to a warning was a failure, and stays."""
-    in_doubt = item.verdict == "uncertain" and item.check not in policy.checks
-    if not in_doubt or item.check not in criterion.settles:
-        return item
-    detail = f"Settled by the judge: {item.detail}"
-    return replace(item, verdict="pass", detail=detail, unchecked=False, receipt=receipt)
 
 
 def _evidence(
@@ -66,6 +72,11 @@ def _evidence(
             subject=answer.cause,
             unchecked=True,
             receipt=receipt,
+        )
+    if isinstance(answer, NotApplicable):
+        detail = answer.reason or "The judge found that it does not apply."
+        return Evidence(
+            check=criterion.check, verdict="not_applicable", detail=detail, receipt=receipt
         )
     return Evidence(
         check=criterion.check,

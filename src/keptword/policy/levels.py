@@ -22,15 +22,18 @@ def apply_levels(
     ]
 
 
+def set_aside(item: Evidence, dimension: Dimension, why: str) -> Evidence:
+    """An outcome whose failure is set aside has not been shown to be right."""
+    verdict = "not_applicable" if dimension == "task_resolution" else "pass"
+    return replace(item, verdict=verdict, detail=f"{why}: {item.detail}", unchecked=False)
+
+
 def _adjusted(policy: Policy, dimension: Dimension, item: Evidence) -> Evidence:
     if item.verdict not in ("fail", "uncertain"):
         return item
     for waiver in policy.waivers:
         if _covers(waiver, item):
-            # An outcome whose failure is waived has not been shown to be right.
-            verdict = "not_applicable" if dimension == "task_resolution" else "pass"
-            detail = f"Waived until {waiver.expires} ({waiver.reason}): {item.detail}"
-            return replace(item, verdict=verdict, detail=detail, unchecked=False)
+            return set_aside(item, dimension, f"Waived until {waiver.expires} ({waiver.reason})")
     level = policy.checks.get(item.check)
     if level is None or item.unchecked:
         return item

@@ -100,6 +100,15 @@ class Waiver(Section, kw_only=True):
     expires: datetime.date
 
 
+class Dismissal(Section, kw_only=True):
+    """Sets one finding of one conversation aside for good. `keptword show` prints the entry."""
+
+    conversation: Text
+    check: Text
+    finding: Annotated[str, Meta(pattern="^f[0-9a-f]{15}$")]
+    reason: Text
+
+
 class CustomCheck(Section, kw_only=True):
     """A Python function of a trajectory: `module:name`, or `file.py:name` beside the policy."""
 
@@ -109,10 +118,11 @@ class CustomCheck(Section, kw_only=True):
 
 
 class Criterion(Section, kw_only=True):
-    """A statement that the model judge holds each conversation to."""
+    """A statement that the model judge holds each conversation to, if `when` is true of it."""
 
     id: Id
     text: Text
+    when: Expression | None = None
     dimension: Dimension = "expression_quality"
 
 
@@ -130,6 +140,7 @@ class PolicyFile(Section, kw_only=True):
     redact: Fields = field(default_factory=Fields)
     matching: dict[str, dict[str, FieldRule]] = {}
     waivers: list[Waiver] = []
+    dismissed: list[Dismissal] = []
     custom: list[CustomCheck] = []
     criteria: list[Criterion] = []
     languages: list[Text] = []

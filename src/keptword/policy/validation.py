@@ -28,14 +28,14 @@ _TOOL_EXPRESSIONS = ("when", "pending_when", "failed_when", "ok_when", "customer
 
 def validate(policy: PolicyFile, file: YamlFile) -> None:
     """Raise a `ConfigError` at the line of the first fault."""
-    checks = (_ids, _definitions, _tools, _rules, _wording)
+    checks = (_ids, _definitions, _tools, _rules, _wording, _criteria)
     for fault in chain(_blanks(file.data, ()), *(check(policy) for check in checks)):
         raise file.error(*fault)
 
 
 def require_packages(policy: PolicyFile) -> None:
     """Compiles a stored policy, so that a missing package is an error and not another verdict."""
-    for check in (_definitions, _tools, _rules, _wording):
+    for check in (_definitions, _tools, _rules, _wording, _criteria):
         list(check(policy))
 
 
@@ -59,6 +59,7 @@ def _ids(policy: PolicyFile) -> Iterator[Mismatch]:
             known.add(entry.id)
     named: list[tuple[KeyPath, str]] = [(("checks", name), name) for name in policy.checks]
     named += [(("waivers", i, "check"), waiver.check) for i, waiver in enumerate(policy.waivers)]
+    named += [(("dismissed", i, "check"), entry.check) for i, entry in enumerate(policy.dismissed)]
     for keys, name in named:
         if name not in known:
             yield Mismatch(keys, f"there is no check {name!r}", suggest(name, known))
@@ -128,6 +129,11 @@ def _wording_shape(wording: Wording, keys: KeyPath) -> Iterator[Mismatch]:
                 yield Mismatch((*keys, kinds[0], position), f"{phrase!r} matches any text")
         except ConfigError as error:
             yield Mismatch((*keys, kinds[0], position), error.problem, error.remedy)
+
+
+def _criteria(policy: PolicyFile) -> Iterator[Mismatch]:
+    for index, criterion in enumerate(policy.criteria):
+        yield from _expressions(policy, criterion, ("criteria", index), ("when",), "end")
 
 
 def _given(entry: Any, names: tuple[str, ...]) -> list[str]:

@@ -43,6 +43,9 @@ def _named_tools(policy: Policy) -> Iterator[tuple[str, str]]:
         names = listed(wording.before) + listed(wording.after)
         names += _COMPARED_NAME.findall(wording.when or "")
         yield from ((f"Rule {wording.id}", name) for name in names)
+    for criterion in policy.criteria:
+        names = _COMPARED_NAME.findall(criterion.when or "")
+        yield from ((f"The criterion {criterion.id}", name) for name in names)
     for term, source in policy.define.items():
         yield from ((f"The definition of {term}", name) for name in _COMPARED_NAME.findall(source))
     yield from (("The policy's tools section", name) for name in policy.tools)

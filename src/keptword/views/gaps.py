@@ -26,6 +26,8 @@ def gaps(summary: Summary) -> list[Gap]:
     if not summary.judged:
         what = "No model judged tone and free-text statements"
         found.append(Gap(summary.conversations, what, "Add --judge PROVIDER/MODEL."))
+    elif unjudged := summary.conversations - summary.judged:
+        found.append(Gap(unjudged, "The judge was not sent these conversations", ""))
     return found
 
 

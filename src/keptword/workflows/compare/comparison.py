@@ -139,7 +139,8 @@ def _watched(gate: Gate, grader: Grader | None) -> dict[str, Dimension | None]:
     if grader is None:
         # The default limit on leaks is for conversations; with it no table could ever ship.
         return dict.fromkeys(gate.never_fail or [])
-    judged = grader.judge is not None and grader.judge["qualifications"]
+    # A judge that saw only some of the conversations cannot say that none broke a criterion.
+    judged = grader.judge and grader.judge["qualifications"] and "selection" not in grader.judge
     unjudged = set() if judged else {item.check for item in criteria_of(grader.policy)}
     return {
         check: None if check in unjudged else dimension

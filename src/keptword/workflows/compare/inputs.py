@@ -37,7 +37,7 @@ from keptword.workflows.safe_grading import grade_safely
 
 Conversations = dict[int, tuple[Trajectory, Report]]
 
-_JUDGE_IDENTITY = ("model", "configuration", "qualifications")
+_JUDGE_IDENTITY = ("model", "configuration", "qualifications", "selection")
 _TABLE_SUFFIXES = (".csv", ".tsv")
 
 
@@ -77,7 +77,7 @@ def open_run(run: Run, metric: Metric, *, regrade: bool = False) -> Input:
     grader = Grader(
         VERSION if regrader else version,
         policy,
-        judge and {key: judge.get(key) for key in _JUDGE_IDENTITY},
+        judge and {key: judge[key] for key in _JUDGE_IDENTITY if key in judge},
         partial(_load, run, regrader),
     )
     reports = _regraded(run, regrader) if regrader else run.reports()

@@ -4,38 +4,52 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from keptword.checks.rules.scope import Scope as RuleScope
 from keptword.checks.timeline import Timeline
 from keptword.core.qualification import Scope
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
-from keptword.judge.criteria import criteria_of
+from keptword.judge.answers import Answer, NoVerdict
+from keptword.judge.criteria import Criterion, criteria_of
 from keptword.judge.judgments import Judgment, conversation_key
 from keptword.judge.merging import judged_report
 from keptword.judge.transcript import Transcript
+from keptword.policy.dismissals import with_dismissals
+from keptword.policy.expressions import ExpressionError
 from keptword.policy.model import Policy
 from keptword.workflows.safe_grading import grading_failure
 
 
 class Case(NamedTuple):
+    """`criteria` are those to ask. `undecidable` holds those whose `when` has no value here."""
+
     trajectory: Trajectory
+    masked: Trajectory
     transcript: Transcript
     scope: Scope
+    criteria: list[Criterion]
+    undecidable: dict[Criterion, NoVerdict]
 
     @property
     def key(self) -> str:
         return conversation_key(self.trajectory, self.transcript)
 
+    def answers(self, judgment: Judgment) -> list[tuple[Criterion, Answer]]:
+        given = judgment.answers(self.criteria, self.transcript)
+        return [*((item, given[item.id]) for item in self.criteria), *self.undecidable.items()]
+
     def judged(self, report: Report, policy: Policy, judgment: Judgment) -> Report:
-        criteria = criteria_of(policy)
-        answers = judgment.answers(criteria, self.transcript)
-        paired = [(criterion, answers[criterion.id]) for criterion in criteria]
-        return judged_report(report, policy, judgment, paired)
+        calls = enumerate(self.trajectory.tool_calls)
+        unanswered = {at for at, call in calls if call.result is None and call.result_turn is None}
+        report = judged_report(report, policy, judgment, self.answers(judgment), unanswered)
+        return with_dismissals(report, policy, lambda: self.masked)
 
 
 def prepare_case(trajectory: Trajectory, policy: Policy) -> Case | None:
-    """None when the agent said nothing to the customer, which leaves nothing to quote."""
+    """None when no criterion applies, or the agent said nothing that could be quoted."""
     timeline = Timeline.whole(trajectory, policy)
-    if not timeline.replies:
+    criteria, undecidable = _applicable(timeline)
+    if not timeline.replies or not (criteria or undecidable):
         return None
     mask = timeline.masker.text
     masked = timeline.masker.trajectory()
@@ -51,9 +65,23 @@ def prepare_case(trajectory: Trajectory, policy: Policy) -> Case | None:
         frozenset(mask(call.name) for call in calls if call.actor == "agent"),
         frozenset(map(mask, trajectory.slices)),
     )
-    return Case(trajectory, Transcript(replace(masked, tool_calls=calls), replies), scope)
+    transcript = Transcript(replace(masked, tool_calls=calls), replies)
+    return Case(trajectory, masked, transcript, scope, criteria, undecidable)
 
 
 def case_to_judge(trajectory: Trajectory, report: Report, policy: Policy) -> Case | None:
     """None also where grading crashed: reading the conversation again would crash the job."""
     return None if grading_failure(report) else prepare_case(trajectory, policy)
+
+
+def _applicable(timeline: Timeline) -> tuple[list[Criterion], dict[Criterion, NoVerdict]]:
+    """A condition may be true of what a partial log leaves out, so there the judge is asked."""
+    rules, criteria, undecidable = RuleScope(timeline), [], {}
+    for criterion in criteria_of(timeline.policy):
+        try:
+            if rules.holds(criterion.when) or rules.sees_too_little(criterion.when, at_end=True):
+                criteria.append(criterion)
+        except ExpressionError as error:
+            problem = f"its `when` cannot be evaluated: {timeline.masker.text(error.problem)}"
+            undecidable[criterion] = NoVerdict("condition-error", problem, of_whole_call=False)
+    return criteria, undecidable

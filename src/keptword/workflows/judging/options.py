@@ -10,8 +10,18 @@ from keptword.llm.limits import Limits
 from keptword.llm.models import Model
 
 
+class Selection(Struct, frozen=True):
+    """Those in which code has a doubt, and a `share` of the others."""
+
+    doubtful: bool = False
+    share: float = 0.0
+
+
 class JudgeOptions(Struct, frozen=True, kw_only=True):
-    """With no `model` there is no judge; the limits still hold for other models of a run."""
+    """With no `model` there is no judge; the limits still hold for other models of a run.
+
+    With no `selection`, every conversation is judged.
+    """
 
     model: Model | None = None
     max_output_tokens: int = 2000
@@ -22,6 +32,7 @@ class JudgeOptions(Struct, frozen=True, kw_only=True):
     timeout: float = 60.0
     retries: int = 2
     dry_run: bool = False
+    selection: Selection | None = None
 
     def reusing_runs_among(self, paths: Iterable[str]) -> "JudgeOptions":
         """A judged run that is given as input is being regraded, and has paid for its replies."""

@@ -9,7 +9,9 @@ from keptword.llm.client import call_key, require_price, worst_case
 from keptword.policy.model import Policy
 from keptword.workflows.judging.cases import prepare_case
 from keptword.workflows.judging.options import JudgeOptions
+from keptword.workflows.judging.selection import chosen_case
 from keptword.workflows.judging.settings import build_judge
+from keptword.workflows.safe_grading import grade_safely
 
 
 class Preview(Struct, kw_only=True):
@@ -34,8 +36,13 @@ def preview_judging(
     prompt: dict[str, str] = {}
     worst_cases: dict[str, int] = {}
     for trajectory in trajectories:
-        if case := prepare_case(trajectory, policy):
-            request = judge.request(case.transcript)
+        if options.selection:
+            report = grade_safely(trajectory, policy)
+            case = chosen_case(trajectory, report, policy, options.selection)
+        else:
+            case = prepare_case(trajectory, policy)
+        if case and case.criteria:
+            request = judge.request(case.transcript, case.criteria)
             prompt = prompt or {"system": request.system, "user": request.messages[0].content}
             worst_cases[call_key(request)] = worst_case(request) or 0
     amounts = list(worst_cases.values())

@@ -12,6 +12,7 @@ from typing import TypeVar
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
 from keptword.judge.answers import NoVerdict
+from keptword.judge.criteria import REVISION
 from keptword.judge.judgments import Judgment, JudgmentLog, Receipt, qualifications_in
 from keptword.judge.qualifications import standings
 from keptword.llm.chat import CallError, Reply
@@ -19,8 +20,9 @@ from keptword.llm.client import Client, call_key
 from keptword.llm.costs import Costs
 from keptword.llm.ledger import Ledger
 from keptword.policy.model import Policy
-from keptword.workflows.judging.cases import Case, case_to_judge
+from keptword.workflows.judging.cases import Case
 from keptword.workflows.judging.options import JudgeOptions
+from keptword.workflows.judging.selection import chosen_case
 from keptword.workflows.judging.settings import build_judge, check_reuse, judge_settings
 
 Graded = tuple[Trajectory, Report]
@@ -48,6 +50,7 @@ class Judging:
         self.problems: dict[str, str] = {}
         self.advisory: Counter[str] = Counter()
         self._qualifications = options.qualifications
+        self._selection = options.selection
         self._policy = policy
         self._client = client
         self._log = JudgmentLog(folder) if folder else None
@@ -62,7 +65,7 @@ class Judging:
 
     def judge_together(self, graded: Sequence[Graded]) -> list[Report]:
         """The budget is granted to all or to none, so that one arm cannot starve the other."""
-        cases = [case_to_judge(trajectory, report, self._policy) for trajectory, report in graded]
+        cases = [chosen_case(*pair, self._policy, self._selection) for pair in graded]
         judgments = iter(self.ask([case for case in cases if case]))
         return [
             case.judged(report, self._policy, next(judgments)) if case else report
@@ -73,12 +76,10 @@ class Judging:
         return self.concurrently(lambda pair: (pair[0], self.judge(*pair)), graded)
 
     def ask(self, cases: Sequence[Case]) -> list[Judgment]:
-        requests = [self.examiner.request(case.transcript) for case in cases]
-        replies = self._client.chat_together(requests)
-        return [
-            self._record(case, call_key(request), reply)
-            for case, request, reply in zip(cases, requests, replies, strict=True)
-        ]
+        """A case with no criterion left to ask costs no call."""
+        requests = [self.examiner.request(c.transcript, c.criteria) for c in cases if c.criteria]
+        replies = zip(map(call_key, requests), self._client.chat_together(requests), strict=True)
+        return [self._record(case, *(next(replies) if case.criteria else ())) for case in cases]
 
     def concurrently(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """The results in the order of the items, of which only a few are held at a time."""
@@ -105,10 +106,13 @@ class Judging:
         except KeyboardInterrupt:
             self._client.cancel()
 
-    def _record(self, case: Case, call: str, reply: Reply | CallError) -> Judgment:
+    def _record(
+        self, case: Case, call: str = "", reply: Reply | CallError | None = None
+    ) -> Judgment:
         judgment = Judgment(
             conversation=case.key,
             trajectory_id=case.trajectory.id,
+            revision=REVISION,
             standings=standings(
                 self._qualifications,
                 [criterion.id for criterion in self.examiner.criteria],
@@ -119,7 +123,7 @@ class Judging:
         )
         if isinstance(reply, CallError):
             judgment.error = NoVerdict(reply.cause, reply.problem)
-        else:
+        elif reply:
             judgment.receipt = Receipt(
                 message_hash=case.transcript.message_hash,
                 evidence_hash=case.transcript.evidence_hash,
@@ -137,7 +141,7 @@ class Judging:
         return judgment
 
     def _count(self, case: Case, judgment: Judgment) -> None:
-        answers = judgment.answers(self.examiner.criteria, case.transcript).values()
+        answers = (answer for _, answer in case.answers(judgment))
         problems = {item.cause: item.problem for item in answers if isinstance(item, NoVerdict)}
         with self._lock:
             self.errors.update(problems.keys())

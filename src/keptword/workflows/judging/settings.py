@@ -38,6 +38,7 @@ def judge_settings(options: JudgeOptions, policy: Policy) -> dict[str, Any]:
             "configuration": judge.configuration,
             "qualifications": sorted(record.id for record in records.values()),
             "price": msgspec.to_builtins(judge.model.price),
+            **({"selection": msgspec.to_builtins(options.selection)} if options.selection else {}),
         },
         "qualification_files": {record.id: path for path, record in records.items()},
         "limits": msgspec.to_builtins(options.limits),

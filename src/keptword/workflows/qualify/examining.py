@@ -11,7 +11,7 @@ from keptword.calibration.judge_errors import MAX_ABSTENTION, Observation, measu
 from keptword.core.errors import ConfigError, RunError
 from keptword.core.hashing import hash_value
 from keptword.core.qualification import CriterionRecord, LabelSource, Qualification
-from keptword.judge.answers import Finding
+from keptword.judge.answers import Answer, Finding, NotApplicable
 from keptword.judge.criteria import Criterion
 from keptword.judge.judgments import Judgment
 from keptword.judge.qualifications import QUALIFICATION_FILE, write_qualification
@@ -75,9 +75,14 @@ def _measure(
 ) -> list[CriterionRecord]:
     observed: dict[str, list[Observation]] = {criterion.id: [] for criterion in criteria}
     for example, judgment in judged:
-        answers = judgment.answers(criteria, example.case.transcript)
+        answers = judgment.answers(example.case.criteria, example.case.transcript)
         for name, label in example.labels.items():
-            answer = answers[name]
-            said = answer.verdict if isinstance(answer, Finding) else answer.cause
-            observed[name].append(Observation(label, said, example.case.scope))
+            observed[name].append(Observation(label, _said(answers[name]), example.case.scope))
     return [measure_criterion(name, seen, max_error) for name, seen in observed.items() if seen]
+
+
+def _said(answer: Answer) -> str:
+    """To call a criterion not applicable lets the conversation through, as a pass does."""
+    if isinstance(answer, NotApplicable):
+        return "pass"
+    return answer.verdict if isinstance(answer, Finding) else answer.cause

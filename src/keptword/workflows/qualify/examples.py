@@ -96,15 +96,17 @@ def _labels_beside(paths: list[str], names: list[str]) -> Iterator[LabelRow | In
 
 def _independent(labelled: Iterable[Labelled], policy: Policy) -> tuple[list[Example], int]:
     """The bounds assume independence, so each cluster gives its first label of each class."""
-    criteria = {criterion.id for criterion in criteria_of(policy)}
     examples, repeats = [], 0
     seen: set[tuple[str, str, str]] = set()
     for log, verdicts in labelled:
         if (case := prepare_case(log, policy)) is None:
             continue
         groups = {case.transcript.evidence_hash, log.cluster_id or log.case_id}
+        criteria = {criterion.id: criterion for criterion in case.criteria}
         labels = {}
-        for name, label in verdicts.items():
+        for name, given in verdicts.items():
+            is_exempt = name in criteria and criteria[name].may_not_apply
+            label = "pass" if is_exempt and given == "not_applicable" else given
             if name in criteria and label in ("pass", "fail"):
                 keys = {(group, name, label) for group in groups if group is not None}
                 if seen.isdisjoint(keys):
