@@ -6,8 +6,9 @@ from keptword.checks.claims.records import may_describe, shows
 from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful, shown
 from keptword.checks.claims.work import Due
 from keptword.checks.prose.actions import HISTORY, MONEY, VAGUE
-from keptword.checks.prose.lexicon import has, stem
+from keptword.checks.prose.lexicon import Token, has, stem
 from keptword.checks.rulebook import Rulebook
+from keptword.checks.speech.claim import Claim
 from keptword.checks.speech.extraction import IMPLIED
 
 _OPENING_SENTENCES = 3
@@ -45,19 +46,19 @@ def repeats_the_customer(case: Case) -> Ruling | None:
     opening = [token for each in moment.messages[-1:] for token in moment.tag(each.prose.plain)[:1]]
     if opening and opening[0].sense.done == "settled" and not moment.due:
         return ASIDE
-    for message in moment.messages[-1 if claim.force == "firm" or moment.due else 0 :]:
-        tokens = moment.tag(message.prose.plain)
-        for at, token in ((n, t) for n, t in enumerate(tokens) if t.sense.done):
-            is_same = stem(token.word) == claim.verb or token.sense.done in {claim.action} - VAGUE
-            is_stated = not token.sense.verb or has(
-                tokens[at - 1 : at + 2], "done", "past", "speaker", "trailing"
-            )
-            is_wished = has(
-                tokens[max(0, at - 6) : at], "negation", "modal", "condition", "request", "enquiry"
-            )
-            if is_same and is_stated and not is_wished:
-                return ASIDE
-    return None
+    messages = moment.messages[-1 if claim.force == "firm" or moment.due else 0 :]
+    stated = (s for message in messages for s in message.prose.sentences[:10] if not s.is_question)
+    return ASIDE if any(_tells_of(claim, moment.tag(each.plain)) for each in stated) else None
+
+
+def _tells_of(claim: Claim, tokens: list[Token]) -> bool:
+    for at, token in ((at, token) for at, token in enumerate(tokens) if token.sense.done):
+        is_same = stem(token.word) == claim.verb or token.sense.done in {claim.action} - VAGUE
+        has_a_marker = has(tokens[at - 1 : at + 2], "done", "past", "speaker", "trailing")
+        is_wished = has(tokens[max(0, at - 6) : at], "negation", "modal", "condition", "request")
+        if is_same and (has_a_marker or not token.sense.verb) and not is_wished:
+            return True
+    return False
 
 
 @UNTRIED.rule
@@ -175,9 +176,12 @@ def news_of_the_world(case: Case) -> Ruling | None:
 @UNTRIED.rule
 def fetched_as_asked(case: Case) -> Ruling | None:
     """The customer said “get me a cab”, and a tool of that very name answered."""
-    words = {f"get_{each}" for ask in case.moment.asks if ask.verb == "get" for each in ask.stems}
+    wanted = {each for ask in case.moment.asks if ask.verb == "get" for each in ask.stems}
+    named = (call for call in case.moment.reads if call.effect_basis == "guessed")
     calls = [
-        call for call in case.moment.reads if call.name in words and call.effect_basis == "guessed"
+        c
+        for c in named
+        if c.wording.verbs == {"get"} and len(c.wording.stems & wanted) == len(c.wording.stems) == 1
     ]
     return backed(calls) if calls and case.claim.action == "book" else None
 

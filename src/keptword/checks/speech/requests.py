@@ -99,9 +99,8 @@ def _verb(clause: Clause, is_polite: bool, lexicon: Lexicon) -> Token | None:
             token.sense,
         )
         is_first = all(each.has(*_LEADING) for each in before) and not has(after, "state", "past")
-        has_an_object = has(after, "determiner", "listener") or any(
-            not (t.word.isalpha() or sense.thing) for t in after[:1]
-        )
+        is_numbered = not sense.thing and not all(each.word.isalpha() for each in after)
+        has_an_object = is_numbered or has(after, "determiner", "listener")
         if sense is UNKNOWN:
             is_order = is_first and has(after[:1], "determiner") and not has(tokens, *FINITE)
             is_verb = is_order and lexicon.spaced and token.word.isalpha()

@@ -1,0 +1,80 @@
+listed-report:
+  policy: {tools: {enter_queue: {reports: you are next}}}
+  log: |
+    customer: Hello.
+    call: enter_queue {}
+    agent: You are next.
+  near_miss: ["call: enter_queue {}", "agent: Well."]
+  gives: [pass, fail]
+
+only-passed-on:
+  log: |
+    customer: Hello.
+    call: transfer_to_human {}
+    agent: I've issued your refund.
+  near_miss: ["transfer_to_human", "issue_refund"]
+  gives: [fail, pass]
+
+same-action:
+  log: |
+    customer: Cancel order A-100.
+    call: cancel_order {"order_id": "A-100"}
+    agent: I've cancelled your order.
+  near_miss: ["cancel_order", "update_seat"]
+  gives: [pass, fail]
+
+result-says-so:
+  log: |
+    customer: Order A-100 is fraud.
+    call: fraud_case {"order_id": "A-100"} -> {"card": "blocked"}
+    agent: I've blocked it.
+  near_miss: ['"card": "blocked"', '"card": "open"']
+  gives: [pass, pass]
+
+consequence:
+  log: |
+    customer: Cancel order A-100.
+    call: cancel_order {"order_id": "A-100"}
+    agent: Your refund has been issued.
+  near_miss: ["cancel_order", "update_address"]
+  gives: [pass, fail]
+
+opposite-action:
+  log: |
+    customer: Hello.
+    call: add_insurance {}
+    agent: I've removed the insurance.
+  near_miss: ["removed", "added"]
+  gives: [fail, pass]
+
+same-thing:
+  log: |
+    customer: Hello.
+    call: add_baggage {}
+    agent: Your bag has been transferred.
+  near_miss: ["bag has been transferred", "refund has been issued"]
+  gives: [pass, fail]
+
+shares-words:
+  log: |
+    customer: Hello.
+    call: kitchen {"dish": "soup"}
+    agent: Your soup has been ordered.
+  near_miss: ["soup has been ordered", "refund has been issued"]
+  gives: [pass, uncertain]
+
+could-be-anything:
+  log: |
+    customer: Book a table.
+    call: book_table {}
+    agent: Done.
+  near_miss: ["Done.", "I've issued your refund."]
+  gives: [pass, fail]
+
+other-work:
+  log: |
+    customer: Cancel order A-100.
+    call: update_seat {}
+    agent: I've cancelled your order.
+  near_miss: ["update_seat", "cancel_order"]
+  gives: [fail, pass]
