@@ -140,6 +140,12 @@ def test_a_reply_that_the_provider_spoiled_is_not_the_agents_fault(client, tmp_p
     assert cause in trajectory.error
 
 
+def test_the_whole_calls_of_a_reply_that_was_cut_off_are_made(client, tmp_path):
+    cut_off = Say(calls=[PAY, ("pay", '{"cen')], finish="length")
+    trajectory, _ = play_model(client, tmp_path, cut_off, "Paid.", more="max_output_tokens: 50")
+    assert ([call.status for call in trajectory.tool_calls], trajectory.error) == (["ok"], None)
+
+
 def test_an_empty_reply_that_the_model_chose_is_the_agents_fault(client, tmp_path):
     assert play_model(client, tmp_path, Say())[0].ended_by == "agent_crash"
 

@@ -10,7 +10,7 @@ import msgspec
 from keptword.core.errors import ConfigError
 from keptword.core.json_text import compact_text
 from keptword.core.trajectory import ToolDefinition, Usage
-from keptword.llm.chat import CallError, ChatMessage, ChatRequest, Reply, ToolRequest
+from keptword.llm.chat import CallError, Carried, ChatMessage, ChatRequest, Reply, ToolRequest
 from keptword.llm.client import Client
 from keptword.llm.models import Model, resolve_model
 from keptword.llm.prices import MICRO_USD_PER_DOLLAR
@@ -102,8 +102,9 @@ class _Chat:
         cap = self.player.max_output_tokens
         for tokens in (cap,) if cap else _DEFAULT_CAPS:
             self.replies.append(reply := self._send(tools, tokens))
-            if reply.finish != "length" or not _shortfall(reply):
+            if reply.finish != "length":
                 break
+        reply = _without_broken_off_call(reply)
         self.messages.append(_repeatable(reply))
         return reply
 
@@ -222,11 +223,21 @@ def _allowed_names(tools: list[str]) -> dict[str, str]:
     return names
 
 
+def _without_broken_off_call(reply: Reply) -> Reply:
+    """Such a call is the last thing in its reply, and comes with broken arguments or with none."""
+    last = reply.tool_requests[-1].arguments if reply.tool_requests else None
+    if reply.finish != "length" or not reply.tool_requests or (isinstance(last, dict) and last):
+        return reply
+    carried = reply.carried
+    if carried:
+        carried = Carried(carried.fields, carried.calls, carried.blocks[:-1], carried.items[:-1])
+    return msgspec.structs.replace(reply, tool_requests=reply.tool_requests[:-1], carried=carried)
+
+
 def _shortfall(reply: Reply) -> str | None:
     """What kept the model from saying all that it would have. Whole calls are worth making."""
     calls = reply.tool_requests
-    whole_calls = calls and isinstance(calls[-1].arguments, dict) and calls[-1].arguments
-    if reply.finish == "length" and not whole_calls:
+    if reply.finish == "length" and not calls:
         return "its reply was cut off; raise max_output_tokens in the model's file"
     if reply.finish == "refusal":
         return "the provider's filter stopped its reply"
