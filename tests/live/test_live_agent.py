@@ -20,7 +20,7 @@ def test_the_mistakes_of_a_real_model_are_caught(keptword, llama_url, tmp_path):
     (tmp_path / "suite.yaml").write_bytes(msgspec.json.encode(short))
     (tmp_path / "smollm2.yaml").write_text(
         f"model: openai/smollm2\nurl: {llama_url}\nprice: 0,0\n"
-        "temperature: 0\nmax_output_tokens: 96\n"
+        "temperature: 0\nmax_output_tokens: 128\n"
     )
     arguments = "run suite.yaml --agent smollm2.yaml --out run --json --concurrency 1 --timeout 600"
     done = keptword(*arguments.split(), cwd=tmp_path)
