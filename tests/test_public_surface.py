@@ -42,10 +42,11 @@ FLAGS = {
         --dry-run --gate --json --judge --judge-max-tokens --judge-price
         --judge-url --junit --max-calls --no-content --out --pin --policy --qualification
         --retries --reuse --seed --small-suite --time-limit --timeout --trials""",
-    "compare": """--format --gate --html --json --labels --margin --markdown --metric
-        --no-content --policy --sequential --small-suite""",
+    "compare": """--baseline --by --candidate --format --gate --html --json --labels --margin
+        --markdown --metric --no-content --policy --sequential --small-suite --unpaired""",
     "plan": """--cases --difference --format --gate --json --margin --metric --policy
         --sequential --trials""",
+    "trend": "--by --format --html --json --no-content --policy",
     "audit": "--allow-code --expect --json",
     "calibrate": "--json --labels",
     "qualify": """--budget --concurrency --deadline --dry-run --format --json --judge

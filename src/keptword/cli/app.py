@@ -29,6 +29,7 @@ COMMANDS: tuple[str, ...] = (
     "run",
     "compare",
     "plan",
+    "trend",
     "audit",
     "calibrate",
     "qualify",

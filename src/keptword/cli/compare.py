@@ -1,7 +1,7 @@
 """`keptword compare`: the release gate."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -18,6 +18,9 @@ from keptword.cli.options import FormatOption, JsonOption, NoContentOption, Poli
 from keptword.cli.output import prepare_output, print_error, print_json
 from keptword.core.errors import ConfigError
 
+if TYPE_CHECKING:
+    from keptword.workflows.compare.arms import Split
+
 _MARKDOWN_SIGN = rb"\A## \S+ (Ship|Block|Inconclusive): "
 _PAGE_SIGN = rb"<title>Release gate: "
 
@@ -32,6 +35,24 @@ BaselineArgument = Annotated[
 CandidateArgument = Annotated[
     str | None,
     typer.Argument(metavar="[CANDIDATE]", help="The new version's, likewise.", show_default=False),
+]
+UnpairedOption = Annotated[
+    bool,
+    typer.Option("--unpaired", help="Compare live traffic, in which the arms share no case."),
+]
+ByOption = Annotated[
+    str | None,
+    typer.Option(
+        "--by",
+        metavar="FIELD",
+        help="Likewise, for one input in which this field, such as release, parts the arms.",
+    ),
+]
+BaselineValueOption = Annotated[
+    str | None, typer.Option("--baseline", metavar="A", help="With --by, the baseline's value.")
+]
+CandidateValueOption = Annotated[
+    str | None, typer.Option("--candidate", metavar="B", help="With --by, the candidate's value.")
 ]
 LabelsOption = Annotated[
     Path | None,
@@ -54,6 +75,10 @@ HtmlOption = Annotated[
 def compare(
     baseline: BaselineArgument,
     candidate: CandidateArgument = None,
+    unpaired: UnpairedOption = False,
+    by: ByOption = None,
+    baseline_value: BaselineValueOption = None,
+    candidate_value: CandidateValueOption = None,
     metric: MetricOption = None,
     margin: MarginOption = None,
     sequential: SequentialOption = False,
@@ -80,6 +105,8 @@ def compare(
         overrides=overrides(metric, margin, sequential, small_suite),
         policy_file=policy,
         format=format,
+        unpaired=unpaired or by is not None,
+        split=_split(by, baseline_value, candidate_value, two_inputs=candidate is not None),
     )
     for output, sign in ((markdown, _MARKDOWN_SIGN), (html, _PAGE_SIGN)):
         if output:
@@ -100,6 +127,22 @@ def compare(
 
         print_decision(result.decision)
     raise typer.Exit(2 if arms.errors else EXIT_CODES[result.decision.verdict])
+
+
+def _split(
+    field: str | None, baseline: str | None, candidate: str | None, two_inputs: bool
+) -> "Split | None":
+    from keptword.workflows.compare.arms import Split
+
+    if field is None and baseline is None and candidate is None:
+        return None
+    remedy = "Write it as: keptword compare INPUT --by release --baseline v1 --candidate v2."
+    if field is None or baseline is None or candidate is None or two_inputs:
+        problem = "--by, --baseline and --candidate go together, and with one input"
+        raise ConfigError(problem, remedy=remedy)
+    if baseline == candidate:
+        raise ConfigError(f"--baseline and --candidate are both {baseline!r}", remedy=remedy)
+    return Split(field, baseline, candidate)
 
 
 def _refuse_if_sealed(output: Path) -> None:

@@ -1,7 +1,7 @@
 """Where the arms differ: by dimension, by slice and by case."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
 
 from keptword.core.report import DIMENSIONS, Dimension
@@ -20,12 +20,18 @@ from keptword.release.pairing import PASSED, Case, Measure, answers, differences
 from keptword.stats.noninferiority import holm_rejections
 
 
-def dimension_changes(cases: Sequence[Case], gate: Gate) -> list[DimensionChange]:
-    """A dimension has regressed when it lost more than the margin, whatever its unknowns were."""
+def dimension_changes(
+    cases: Sequence[Case], gate: Gate, blocks: Sequence[Case] | None = None
+) -> list[DimensionChange]:
+    """A dimension has regressed when it lost more than the margin, whatever its unknowns were.
+
+    Cases that are not paired are counted as they are, and compared in their `blocks`.
+    """
+    compared = cases if blocks is None else blocks
     measures = {name: _measure_of(name) for name in DIMENSIONS}
     p_values: dict[str, float] = {
         name: gate.method.p_block(
-            differences(cases, gate.k, unknown_helps=True, measure=measure), gate.margin
+            differences(compared, gate.k, unknown_helps=True, measure=measure), gate.margin
         )
         for name, measure in measures.items()
     }
@@ -41,22 +47,25 @@ def dimension_changes(cases: Sequence[Case], gate: Gate) -> list[DimensionChange
     ]
 
 
-def slice_changes(cases: Sequence[Case], gate: Gate) -> list[SliceChange]:
-    """Alarms first, then the largest losses."""
+def slice_changes(
+    cases: Sequence[Case], gate: Gate, blocks_of: Callable[[list[Case]], list[Case]] = list
+) -> list[SliceChange]:
+    """Alarms first, then the largest losses. Cases that are not paired need `blocks_of`."""
     members = defaultdict(list)
     for case in cases:
         for name in case.slices:
             members[name].append(case)
-    worst = {name: differences(part, gate.k, unknown_helps=False) for name, part in members.items()}
-    best = {name: differences(part, gate.k, unknown_helps=True) for name, part in members.items()}
+    parts = [(name, blocks_of(part)) for name, part in members.items()]
+    worst = {name: differences(part, gate.k, unknown_helps=False) for name, part in parts}
+    best = {name: differences(part, gate.k, unknown_helps=True) for name, part in parts}
     alarms, regressed = _losing_slices(worst, gate), _losing_slices(best, gate)
     changes = [
         SliceChange(
             name=name,
-            clusters=len(worst[name]),
+            clusters=len({case.cluster for case in part}),
             baseline=_counts(part, "baseline"),
             candidate=_counts(part, "candidate"),
-            estimate=fmean(worst[name]),
+            estimate=fmean(worst[name]) if worst[name] else None,
             margin=gate.margin_of(name),
             alarm=name in alarms,
             regressed=name in regressed,
@@ -64,7 +73,7 @@ def slice_changes(cases: Sequence[Case], gate: Gate) -> list[SliceChange]:
         )
         for name, part in members.items()
     ]
-    return sorted(changes, key=lambda item: (not item.alarm, item.estimate, item.name))
+    return sorted(changes, key=lambda item: (not item.alarm, item.estimate or 0, item.name))
 
 
 def flips(cases: Sequence[Case]) -> list[Flip]:

@@ -1,8 +1,7 @@
 """From two arms' outcomes to ship, block or inconclusive."""
 
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from msgspec import Struct
@@ -14,16 +13,13 @@ from keptword.release.breakdown import dimension_changes, flips, slice_changes
 from keptword.release.decision import (
     ArmResult,
     Decision,
-    DimensionChange,
-    GateVerdict,
     Grading,
     Origin,
-    SliceChange,
     count,
     verdict_of,
 )
 from keptword.release.gate import Gate
-from keptword.release.limits import Measured, hard_limits
+from keptword.release.limits import hard_limits
 from keptword.release.outcomes import ARMS, ArmName, Outcome
 from keptword.release.pairing import (
     Case,
@@ -35,6 +31,15 @@ from keptword.release.pairing import (
     trials_of,
 )
 from keptword.release.planning import outlook_for
+from keptword.release.reasons import (
+    input_findings,
+    interval_finding,
+    limit_findings,
+    look_alikes,
+    regressions,
+    weighed,
+    worst_first,
+)
 from keptword.release.small_suite import (
     case_findings,
     case_remarks,
@@ -46,10 +51,6 @@ from keptword.stats.interval import Interval
 from keptword.stats.noninferiority import normal_interval
 from keptword.stats.pass_rates import Tally, pass_hat_k_curve, true_pass_rate
 from keptword.stats.planning import clusters_if_identical
-
-_Finding = tuple[GateVerdict, str]
-_WORST_FIRST: tuple[GateVerdict, ...] = ("block", "inconclusive", "ship")
-_CASES_NAMED = 5
 
 SMALL_SUITE_HINT = (
     "With --small-suite, the gate asks only that no case be broken, and makes no statistical claim."
@@ -70,10 +71,7 @@ def decide(
     grading: Grading | None = None,
     notes: Sequence[str] = (),
 ) -> Decision:
-    """The worst finding decides, so a good average never outweighs a limit or an alarm.
-
-    `grading` is None for outcome tables, which have no dimensions.
-    """
+    """`grading` is None for outcome tables, which have no dimensions."""
     if gate.small_suite:
         return _decide_by_case(baseline, candidate, gate, watched, grading, notes)
     pairing = pair_for(gate, baseline, candidate)
@@ -86,16 +84,10 @@ def decide(
     slices = slice_changes(cases, gate)
     dimensions = dimension_changes(cases, gate) if grading else []
     limits = list(hard_limits(cases, slices, gate, watched))
-    findings = [
-        *_limit_findings(limits),
-        (overall, _interval_reason(overall, interval, cases, gate)),
-        *_slice_findings(slices),
-        *_input_findings(baseline.source, candidate.source),
-    ]
-    findings.sort(key=lambda finding: _WORST_FIRST.index(finding[0]))
-    verdict = findings[0][0]
-    warnings = [] if verdict == "block" else list(_regressions(dimensions))
-    warnings += _look_alikes([*gate.slices, *(change.name for change in slices)])
+    reason = interval_finding(overall, astuple(interval), gate, *_unknowns(cases, gate.k))
+    verdict, reasons = weighed((overall, reason), limits, slices, baseline.source, candidate.source)
+    warnings = [] if verdict == "block" else list(regressions(dimensions))
+    warnings += look_alikes([*gate.slices, *(change.name for change in slices)])
     undecided = overall == verdict == "inconclusive"
     if undecided and is_too_small(len(worst), gate):
         warnings.append(
@@ -103,7 +95,7 @@ def decide(
         )
     return Decision(
         verdict=verdict,
-        reasons=[*(reason for _, reason in findings), *warnings],
+        reasons=[*reasons, *warnings],
         clusters=len(worst),
         cases=len(cases),
         estimate=interval.estimate,
@@ -112,8 +104,8 @@ def decide(
         p_ship=p_ship,
         p_block=p_block,
         clustered_normal=normal_interval(worst, gate.alpha),
-        baseline=_arm_result(cases, "baseline", baseline.source),
-        candidate=_arm_result(cases, "candidate", candidate.source),
+        baseline=arm_result(cases, "baseline", baseline.source),
+        candidate=arm_result(cases, "candidate", candidate.source),
         outlook=outlook_for(worst, best, interval.lower, len(cases), gate) if undecided else None,
         limits=[measured.limit for measured in limits],
         dimensions=dimensions,
@@ -148,21 +140,21 @@ def _decide_by_case(
     limits = list(hard_limits(cases, slices, gate, watched))
     findings = [
         *case_findings([*results.values()]),
-        *_limit_findings(limits),
-        *_input_findings(baseline.source, candidate.source),
+        *limit_findings(limits),
+        *input_findings(baseline.source, candidate.source),
     ]
-    findings.sort(key=lambda finding: _WORST_FIRST.index(finding[0]))
+    verdict, reasons = worst_first(findings)
     return Decision(
-        verdict=findings[0][0],
+        verdict=verdict,
         reasons=[
-            *(reason for _, reason in findings),
-            *_look_alikes([*gate.slices, *(change.name for change in slices)]),
+            *reasons,
+            *look_alikes([*gate.slices, *(change.name for change in slices)]),
             *case_remarks([*results.values()]),
         ],
         clusters=len({case.cluster for case in cases}),
         cases=len(cases),
-        baseline=_arm_result(cases, "baseline", baseline.source),
-        candidate=_arm_result(cases, "candidate", candidate.source),
+        baseline=arm_result(cases, "baseline", baseline.source),
+        candidate=arm_result(cases, "candidate", candidate.source),
         limits=[measured.limit for measured in limits],
         dimensions=[replace(change, regressed=False) for change in dimensions],
         slices=slices,
@@ -185,81 +177,20 @@ def pair_for(gate: Gate, baseline: Arm, candidate: Arm) -> Pairing:
     return pairing
 
 
-def _interval_reason(
-    verdict: GateVerdict, interval: Interval, cases: Sequence[Case], gate: Gate
-) -> str:
-    """With unknowns, the interval's estimate is a worst case, and not what was observed."""
-    estimate, lower, upper = (f"{100 * value:+.1f}" for value in astuple(interval))
-    finds = {"ship": "rules out", "block": "shows", "inconclusive": "neither shows nor rules out"}
-    finding = f"which {finds[verdict]} a loss of more than {100 * gate.margin:g}"
+def _unknowns(cases: Sequence[Case], k: int) -> tuple[int, str]:
+    """How many trials are unknown, and what the others show."""
     unknown = sum(answers(trials_of(cases, arm)).count(None) for arm in ARMS)
-    if not unknown:
-        return f"The difference is {estimate} points ({lower} to {upper}), {finding}."
-    observed = "No case has a known outcome in both arms."
-    if known := known_in_both(cases, gate.k):
-        difference = fmean(differences(known, gate.k, unknown_helps=False))
-        observed = (
-            f"On the cases with a known outcome in both arms ({len(known):,} of {len(cases):,}), "
-            f"the difference is {100 * difference:+.1f} points."
-        )
-    return (
-        f"{observed} If every missing or unknown trial ({unknown:,}) went against the candidate, "
-        f"it would be {estimate}. Allowing for them either way gives {lower} to {upper}, {finding}."
+    known = known_in_both(cases, k) if unknown else []
+    if not known:
+        return unknown, "No case has a known outcome in both arms."
+    difference = fmean(differences(known, k, unknown_helps=False))
+    return unknown, (
+        f"On the cases with a known outcome in both arms ({len(known):,} of {len(cases):,}), "
+        f"the difference is {100 * difference:+.1f} points."
     )
 
 
-def _limit_findings(limits: Sequence[Measured]) -> Iterator[_Finding]:
-    for limit, remedy, _ in limits:
-        rest = len(limit.cases) - _CASES_NAMED
-        named = ", ".join(limit.cases[:_CASES_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
-        detail = limit.detail + (f". Cases: {named}" if named else "")
-        if limit.status == "broken":
-            yield "block", f'The candidate breaks the limit "{limit.name}": {detail}.'
-        elif limit.status == "unmeasured":
-            yield "inconclusive", f'The limit "{limit.name}" is not established: {detail}. {remedy}'
-
-
-def _look_alikes(slice_names: Sequence[str]) -> list[str]:
-    """A case in `VIP` escapes every rule about `vip`."""
-    spellings = defaultdict(set)
-    for name in slice_names:
-        letters = unicodedata.normalize("NFKC", name).casefold()
-        spellings["".join(letter for letter in letters if letter not in " _-").rstrip(".")].add(
-            name
-        )
-    return [
-        f"Warning: the slices {' and '.join(sorted(names))} are counted apart, and a rule about "
-        "one does not cover the other. If they are one slice, spell them alike."
-        for names in spellings.values()
-        if len(names) > 1
-    ]
-
-
-def _slice_findings(slices: Sequence[SliceChange]) -> Iterator[_Finding]:
-    """An alarm that rests on unknowns withholds shipping, but is no proof of a bad agent."""
-    for change in slices:
-        unknown = change.baseline.unknown + change.candidate.unknown
-        loss = f"{'up to ' if unknown else ''}{-100 * change.estimate:.1f} points"
-        if change.regressed:
-            yield "block", f"Slice {change.name} regressed by {loss}."
-        elif change.alarm:
-            doubt = f"{unknown:,} of its trials are unknown"
-            yield "inconclusive", f"Slice {change.name} may have regressed by {loss}: {doubt}."
-
-
-def _regressions(dimensions: Sequence[DimensionChange]) -> Iterator[str]:
-    for change in dimensions:
-        if change.regressed:
-            failures = f"from {change.baseline.failed:,} failures to {change.candidate.failed:,}"
-            yield f"{change.dimension} regressed, {failures}; that alone does not block."
-
-
-def _input_findings(*sources: Origin) -> Iterator[_Finding]:
-    for path in dict.fromkeys(source.path for source in sources if source.unreadable):
-        yield "inconclusive", f"Part of {path} could not be read."
-
-
-def _arm_result(cases: Sequence[Case], arm: ArmName, source: Origin) -> ArmResult:
+def arm_result(cases: Sequence[Case], arm: ArmName, source: Origin) -> ArmResult:
     trials = trials_of(cases, arm)
     sample = [item for item in trials if item and item.label is not None]
     return ArmResult(

@@ -64,14 +64,15 @@ class DimensionChange(Struct, kw_only=True):
 class SliceChange(Struct, kw_only=True):
     """An `alarm` counts unknowns against the candidate; `regressed` holds whatever they were.
 
-    `verdict` is the slice's own, and only a critical slice has one.
+    `verdict` is the slice's own, and only a critical slice has one. There is no `estimate` for
+    live traffic in which only one arm met the slice.
     """
 
     name: str
     clusters: int
     baseline: Counts
     candidate: Counts
-    estimate: float
+    estimate: float | None
     margin: float
     alarm: bool
     regressed: bool
@@ -126,10 +127,19 @@ class Outlook(Struct, kw_only=True):
     unknowns_decide: bool
 
 
+class Traffic(Struct):
+    """How live traffic was compared. Arms that ran `side_by_side` were taken in time order."""
+
+    blocks: int
+    side_by_side: bool
+    customers_in_both: int
+
+
 class Decision(Struct, kw_only=True):
     """`estimate` and `lower` count unknowns against the candidate; `upper` counts them for it.
 
     The gate for small suites leaves those and the p-values null, and fills `case_results`.
+    With `traffic`, the `clusters` are the customers compared and the `cases` all conversations.
     """
 
     schema: str = DECISION_SCHEMA
@@ -155,6 +165,7 @@ class Decision(Struct, kw_only=True):
     notes: list[str]
     gate: Gate
     grading: Grading | None
+    traffic: Traffic | None = None
     statement: str = STATEMENT
 
 

@@ -10,10 +10,10 @@ from keptword.core.errors import ConfigError
 from keptword.core.report import DIMENSIONS, Dimension
 from keptword.policy.mismatch import suggest
 from keptword.policy.model import Policy
-from keptword.release.decision import Limit, SliceChange
+from keptword.release.decision import Limit, SliceChange, count
 from keptword.release.gate import Gate
 from keptword.release.outcomes import Outcome
-from keptword.release.pairing import Case, trials_of
+from keptword.release.pairing import Case, answers, trials_of
 from keptword.release.spending import Range, cost_per_success, p95_latency
 
 _SETTLE_UNKNOWNS = "Run the missing and crashed trials again, and mend what left others unchecked."
@@ -64,7 +64,7 @@ def hard_limits(
         members = [case for case in cases if name in case.slices]
         failed = [item for item in trials_of(members, "candidate") if item and item.passed is False]
         if rule.floor is not None:
-            yield _floor(name, rule.floor, by_name.get(name))._replace(culprits=failed)
+            yield _floor(name, rule.floor, members)._replace(culprits=failed)
         if rule.critical:
             yield _critical(name, by_name.get(name))._replace(culprits=failed)
     trials = trials_of(cases, "candidate")
@@ -115,11 +115,11 @@ def _never_fail(cases: Sequence[Case], check: str, dimension: Dimension | None) 
     return Measured(Limit(name, "met", f"failed in 0 of {len(trials):,} conversations"))
 
 
-def _floor(slice_name: str, floor: float, change: SliceChange | None) -> Measured:
+def _floor(slice_name: str, floor: float, members: Sequence[Case]) -> Measured:
     name = f"slice {slice_name} passes at least {100 * floor:g}%"
-    if change is None:
+    if not members:
         return _empty_slice(name)
-    counts = change.candidate
+    counts = count(answers(trials_of(members, "candidate")))
     detail = f"{counts.passed:,} of {counts.trials:,} passed"
     detail += f", {counts.unknown:,} unknown" if counts.unknown else ""
     if counts.passed / counts.trials >= floor:

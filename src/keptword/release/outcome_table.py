@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from keptword.core.errors import InputError
+from keptword.formats.circumstances import fields_of, time_of
 from keptword.formats.fields import read_slices
 from keptword.formats.tables import Row, check_id, read_table, truth_of
 from keptword.formats.values import as_number, quoted
@@ -13,6 +14,7 @@ from keptword.release.outcomes import Outcome
 
 _REQUIRED = ("case_id", "passed")
 _AMOUNTS = ("cost_usd", "latency_ms")
+_NO_FIELDS = (*_REQUIRED, *_AMOUNTS, "trial", "cluster_id", "customer_id", "slice", "slices")
 _Point = Literal["decimals", "thousands", "unclear"]
 _WHOLE_NUMBER = re.compile(r"(\d{1,18})(?:[.,]0+)?")
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2},\d{3}")
@@ -74,6 +76,7 @@ def _outcome(row: Row, points: dict[str, _Point]) -> Outcome:
     except ValueError as error:
         remedy = "Write true or false, or nothing if it is unknown."
         raise InputError(f"passed: {error}", remedy=remedy) from None
+    others = {name: cell for name, cell in cells.items() if name not in _NO_FIELDS}
     return Outcome(
         case_id=_name(cells["case_id"]),
         passed=passed,
@@ -83,6 +86,8 @@ def _outcome(row: Row, points: dict[str, _Point]) -> Outcome:
         slices=tuple(read_slices(cells.get("slice") or cells.get("slices", ""))),
         cost_usd=_amount(row, "cost_usd", points),
         latency_ms=_amount(row, "latency_ms", points),
+        time=time_of(cells),
+        fields=tuple(fields_of(others)),
     )
 
 

@@ -13,13 +13,11 @@ from keptword.core.report import (
     DimensionResult,
     Report,
 )
-from keptword.formats.values import as_name
+from keptword.formats.circumstances import Field, customer_of, fields_of, time_of
 from keptword.release.gate import Metric
 
 ArmName = Literal["baseline", "candidate"]
 ARMS: tuple[ArmName, ...] = get_args(ArmName)
-
-_MASKED = "[masked "
 
 
 class Outcome(Struct, kw_only=True):
@@ -28,7 +26,7 @@ class Outcome(Struct, kw_only=True):
     A row of an outcome table has no `dimensions`. `failed` holds (dimension, check) for each
     failure. `unsettled` names the dimensions that were not wholly examined, and the checks that
     were uncertain or only advisory. `position` finds the conversation in its input. `label` is a
-    person's answer, for a trial in the random sample.
+    person's answer, for a trial in the random sample. `time` and `fields` are for live traffic.
     """
 
     case_id: str
@@ -45,6 +43,8 @@ class Outcome(Struct, kw_only=True):
     latency_ms: float | None = None
     position: int | None = None
     label: bool | None = None
+    time: float | None = None
+    fields: tuple[Field, ...] = ()
 
 
 def dimensions_of(metric: Metric) -> tuple[Dimension, ...]:
@@ -54,7 +54,7 @@ def dimensions_of(metric: Metric) -> tuple[Dimension, ...]:
     return DIMENSIONS if metric == "accepted" else (metric,)
 
 
-def outcome_of(report: Report, metric: Metric, position: int) -> Outcome:
+def outcome_of(report: Report, metric: Metric, position: int | None = None) -> Outcome:
     """A conversation without a case id is its own case, under its own id."""
     unsettled = tuple(dict.fromkeys(_unsettled(report)))
     report = without_advisory(report)
@@ -70,7 +70,7 @@ def outcome_of(report: Report, metric: Metric, position: int) -> Outcome:
         trial=report.trial,
         arm=report.arm,
         cluster_id=None if report.cluster_id == report.case_id else report.cluster_id,
-        user_id=_user_id(report),
+        user_id=customer_of(report.metadata),
         slices=tuple(report.slices),
         dimensions=tuple(_dimension_passed(report, result) for result in report.dimensions),
         failed=tuple(dict.fromkeys(failures)),
@@ -78,6 +78,8 @@ def outcome_of(report: Report, metric: Metric, position: int) -> Outcome:
         cost_usd=report.cost_usd,
         latency_ms=report.latency_ms,
         position=position,
+        time=time_of(report.metadata),
+        fields=tuple(fields_of(report.metadata, report.slices, report.arm)),
     )
 
 
@@ -88,11 +90,6 @@ def _unsettled(report: Report) -> Iterator[str]:
                 yield item.check
             if item.unchecked and not item.advisory:
                 yield result.dimension
-
-
-def _user_id(report: Report) -> str | None:
-    user_id = as_name(report.metadata.get("user_id"))
-    return None if user_id is None or _MASKED in user_id else user_id
 
 
 def _passed(report: Report, metric: Metric) -> bool | None:

@@ -58,7 +58,8 @@ def pair(baseline: Sequence[Outcome], candidate: Sequence[Outcome]) -> Pairing:
         raise InputError(
             f"the two arms share no case: the baseline has ids such as {baseline[0].case_id!r}, "
             f"and the candidate such as {candidate[0].case_id!r}",
-            remedy="Give each conversation a case_id, or an id, that is the same in both.",
+            remedy="Give each conversation a case_id, or an id, that is the same in both. "
+            "For live traffic, use compare --unpaired.",
         )
     pairing = Pairing([], [])
     for case_id in arms["baseline"] | arms["candidate"]:

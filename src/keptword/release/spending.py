@@ -20,6 +20,8 @@ class Range(NamedTuple):
 
 def p95_latency(trials: Sequence[Outcome | None]) -> Range:
     """By nearest rank, in milliseconds."""
+    if not trials:
+        return Range(0.0, math.inf)
     known = sorted(item.latency_ms for item in trials if item and item.latency_ms is not None)
     unknown = len(trials) - len(known)
     index = (95 * len(trials) - 1) // 100

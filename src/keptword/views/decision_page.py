@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
-from keptword.release.decision import Decision, Flip, Limit
+from keptword.release.decision import Decision, Flip
 from keptword.views import decision_sections
 from keptword.views.naming import Titles, titles_under
 from keptword.views.transcript import conversation_view
@@ -26,15 +26,16 @@ _NAMING_PLACES = re.compile(
     (?:^|(?<=limit[ ]"))([^"]+)(?=[ ]never[ ]fails)
     | (?<=conversations[ ]\()([^)]+)
     | (?:(?<=^worse:[ ]fails[ ])|(?<=^better:[ ]mends[ ]))(.+)
-    | ^(\w+)(?=[ ]regressed,|,[ ]candidate[ ]minus|,[ ]case[ ]by|[ ]\(pass\^|$)
+    | ^([\w-]+)(?=[ ]regressed,|,[ ]candidate[ ]minus|,[ ]case[ ]by|[ ]\(pass\^|$)
     """
 )
 
 
 class Exhibit(NamedTuple):
-    """A limit that is not met, and some of the `total` masked conversations that are why."""
+    """An unmet limit or a cause of failure, and some of its `total` conversations, masked."""
 
-    limit: Limit
+    name: str
+    status: str
     total: int
     conversations: list[tuple[Trajectory, Report]]
 

@@ -13,7 +13,7 @@ HEADLINES: dict[GateVerdict, str] = {
     "block": "the candidate must not replace the baseline",
     "inconclusive": "the evidence is not enough to ship",
 }
-NUMERIC = ("Baseline", "Candidate", "Clusters", "Points")
+NUMERIC = ("Baseline", "Candidate", "Clusters", "Customers", "Points")
 
 _STANDINGS = {"broken": "fail", "undecided": "uncertain", "flaky": "uncertain", "failing": ""}
 _CASES_NAMED = 20
@@ -91,6 +91,13 @@ def basis(decision: Decision) -> str:
     metric: str = gate.metric if decision.grading else "passed"
     if gate.small_suite:
         return f"{metric}, case by case, over {counted(decision.cases, 'case')}."
+    if decision.traffic:
+        return (
+            f"{metric}, candidate minus baseline, over the first conversation of "
+            f"{counted(decision.clusters, 'customer')} in "
+            f"{counted(decision.traffic.blocks, 'block')}; sequential {confidence(decision)} "
+            "interval, valid however often it is looked at."
+        )
     metric += f" (pass^{gate.k})" if gate.k > 1 else ""
     method = "sequential" if gate.sequential else "fixed-sample"
     return (
@@ -117,23 +124,25 @@ def tally(counts: Counts) -> str:
 
 
 def _advice(outlook: Outlook, decision: Decision) -> Iterator[str]:
+    case, cluster = ("customer", "customer") if decision.traffic else ("case", "cluster")
     if (margin := outlook.supported_margin) is not None:
         yield f"The data supports a margin of {100 * margin:g} points ({margin:g})."
     unknown = decision.baseline.unknown + decision.candidate.unknown
     if outlook.unknowns_decide:
-        yield f"Settling the {counted(unknown, 'unknown trial')} could decide it with no new case."
+        unknowns = counted(unknown, "unknown trial")
+        yield f"Settling the {unknowns} could decide it with no new {case}."
     if outlook.more_cases is not None and outlook.more_clusters is not None:
-        more = counted(outlook.more_cases, "more case")
-        if decision.cases != decision.clusters:
+        more = counted(outlook.more_cases, f"more {case}")
+        if decision.cases != decision.clusters and not decision.traffic:
             more += f" in {counted(outlook.more_clusters, 'new cluster')}"
         yield f"If the difference holds, about {more} would probably end in {outlook.leaning}."
     elif unknown:
-        yield "More cases will not decide it while this share of the trials is unknown."
+        yield f"More {case}s will not decide it while this share of the trials is unknown."
         return
     else:
-        yield "The observed difference lies at the margin, so more cases may never decide it."
+        yield f"The observed difference lies at the margin, so more {case}s may never decide it."
     if outlook.clusters_if_equal and outlook.clusters_if_equal > decision.clusters:
-        total = counted(outlook.clusters_if_equal, "cluster")
+        total = counted(outlook.clusters_if_equal, cluster)
         yield f"If the two are equally good, shipping takes about {total} in all."
     if not decision.gate.sequential:
         yield (
@@ -162,7 +171,7 @@ def _arms(decision: Decision) -> Section:
         if any(cells)
     ]
     curves = list(zip(*(arm.pass_hat_k[:_LARGEST_K] for arm in arms), strict=True))
-    if not decision.gate.small_suite:
+    if not (decision.gate.small_suite or decision.traffic):
         rows[2:2] = [Row([f"pass^{k}", *map("{:.3f}".format, p)]) for k, p in enumerate(curves, 1)]
     lines = []
     if normal := decision.clustered_normal:
@@ -197,9 +206,15 @@ def _limits(decision: Decision) -> Section:
 
 
 def _dimensions(decision: Decision) -> Section:
+    def failures(counts: Counts) -> str:
+        if counts.unknown == counts.trials:
+            return "n/a"
+        total = f"/{counts.trials:,}" if decision.traffic else ""
+        return f"{counts.failed:,}{total}{_unknowns(counts)}"
+
     rows = tuple(
         Row(
-            [item.dimension, _failures(item.baseline), _failures(item.candidate), flag],
+            [item.dimension, failures(item.baseline), failures(item.candidate), flag],
             "fail" if flag else "",
         )
         for item in decision.dimensions
@@ -215,11 +230,14 @@ def _slices(decision: Decision, most_rows: int) -> Section:
         cells = [f"{item.clusters:,}", tally(item.baseline), tally(item.candidate)]
         tone = "fail" if item.regressed else "pass" if item.verdict == "ship" else "uncertain"
         unknown = item.baseline.unknown or item.candidate.unknown
-        change = points(item.estimate) + (" at worst" if unknown else "")
+        change = "n/a"
+        if item.estimate is not None:
+            change = points(item.estimate) + (" at worst" if unknown else "")
         rows.append(Row([item.name, *cells, change, ", ".join(flags)], tone))
     hidden = len(decision.slices) - len(rows)
     lines = [f"The JSON has {counted(hidden, 'more slice')}."] if hidden else []
-    headers = ("Slice", "Clusters", "Baseline", "Candidate", "Points", "")
+    units = "Customers" if decision.traffic else "Clusters"
+    headers = ("Slice", units, "Baseline", "Candidate", "Points", "")
     return Section("Passes by slice", lines, headers, tuple(rows))
 
 
@@ -256,10 +274,6 @@ def _true_pass_rate(arm: ArmResult) -> str | None:
         return None
     bounds = f"{found.lower:.0%} to {found.upper:.0%}"
     return f"{found.estimate:.0%} ({bounds}; {counted(arm.labelled, 'label')})"
-
-
-def _failures(counts: Counts) -> str:
-    return "n/a" if counts.unknown == counts.trials else f"{counts.failed:,}{_unknowns(counts)}"
 
 
 def _unknowns(counts: Counts) -> str:

@@ -16,11 +16,14 @@ from msgspec.structs import replace
 
 from keptword.core.report import DIMENSIONS, Report
 from keptword.core.trajectory import Trajectory
+from keptword.formats.circumstances import RELEASE
 from keptword.formats.values import as_name
 from keptword.llm.costs import Costs
 from keptword.policy.model import Policy
 from keptword.runs.notes import read_notes
 from keptword.runs.reader import Run
+from keptword.trend.counting import TrendCounter
+from keptword.trend.result import Trend
 from keptword.views.causes import STATUSES, CauseKey, findings, risk, status_of
 from keptword.views.costs import describe_costs
 from keptword.views.gaps import gaps
@@ -37,6 +40,7 @@ from keptword.views.pages import embedded_json, write_page
 from keptword.views.summary import RECOMMENDATIONS, Cause, Summary, scored
 from keptword.views.text import one_line
 from keptword.views.transcript import conversation_view
+from keptword.views.trend_page import breakdown, examples_to_show
 
 MOST_TRANSCRIPTS = 10_000
 # Masking takes time in proportion to size. Accepted conversations come last and stop sooner.
@@ -65,15 +69,26 @@ class About(NamedTuple):
     facts: Sequence[tuple[str, str]] = ()
     unread: Sequence[str] = ()
     titles: Titles = titles_under()
+    trend: Trend | None = None
 
 
 def about_run(run: Run, policy: Policy) -> About:
     places = (note.where or "an input" for note in read_notes(run.path) if note.problem)
     unread = [short_path(place) for place in islice(places, _UNREAD_NAMED)]
-    agents = AgentNames()
-    for report in run.reports():
+    agents, counter = AgentNames(), TrendCounter()
+    for position, report in enumerate(run.reports()):
         agents.add(report)
-    return About(run_name(run), run_facts(run) + agents.facts(), unread, titles_under(policy))
+        counter.add(report, position=position)
+    facts = run_facts(run) + agents.facts()
+    return About(run_name(run), facts, unread, titles_under(policy), _trend(counter))
+
+
+def _trend(counter: TrendCounter) -> Trend | None:
+    if not counter.periods and RELEASE not in counter.values:
+        return None
+    from keptword.trend.summing import trend_of
+
+    return trend_of(counter)
 
 
 def write_report(
@@ -91,11 +106,11 @@ def write_report(
         replace(cause, title=titles.get(cause.check, cause.check)) for cause in summary.causes
     ]
     summary = replace(summary, causes=causes)
-    listing = _Listing(summary)
+    listing = _Listing(summary, about.trend)
     write_page(
         path,
         "report.html",
-        styles=("report.css",),
+        styles=("report.css", *(["trend.css"] if about.trend else [])),
         scripts=("report.js",),
         summary=summary,
         tallies=summary.compared_arms or {"": summary},
@@ -105,6 +120,7 @@ def write_report(
         causes=_cause_views(listing.causes, titles),
         gaps=gaps(summary),
         costs=describe_costs(costs) if costs else [],
+        breakdown=about.trend and breakdown(about.trend, titles, lambda e: f"#at-{e.position}"),
         scored=scored,
         names={"dimensions": DIMENSIONS, "statuses": STATUSES, "recommendations": RECOMMENDATIONS},
         rows=listing.rows(reports),
@@ -127,7 +143,7 @@ def _cause_views(causes: list[Cause], titles: Titles) -> list[dict[str, Any]]:
 class _Listing:
     """Turns reports into compact rows, and remembers which conversations are the worst."""
 
-    def __init__(self, summary: Summary) -> None:
+    def __init__(self, summary: Summary, trend: Trend | None) -> None:
         self.causes: list[Cause] = []
         self._cause_numbers: dict[CauseKey, int] = {}
         numbers: dict[object, int] = {}
@@ -139,6 +155,8 @@ class _Listing:
                 self.causes.append(cause)
             self._cause_numbers[cause.key] = numbers[entry]
         self._examples = [cause.example.position for cause in self.causes]
+        shown = examples_to_show(trend) if trend else []
+        self._examples += [item.position for item in shown if item.position is not None]
         self._worst: list[tuple[int, int]] = []
 
     def rows(self, reports: Iterable[Report]) -> Iterator[list[Any]]:

@@ -66,7 +66,7 @@ def run_facts(run: Run) -> Facts:
     for arm, agent in settings.get("agents", {}).items():
         facts.append((f"{arm.capitalize()} agent", _agent_name(agent)))
     if logs := settings.get("inputs"):
-        facts.append(("Logs", _listed(map(short_path, logs))))
+        facts.append(("Logs", listed(map(short_path, logs))))
     return facts
 
 
@@ -82,7 +82,7 @@ class AgentNames:
                 names[name] = None
 
     def facts(self) -> Facts:
-        return [(field.capitalize(), _listed(of)) for field, of in self._names.items() if of]
+        return [(field.capitalize(), listed(of)) for field, of in self._names.items() if of]
 
 
 def date_and_time(iso_time: str) -> str:
@@ -95,10 +95,10 @@ def _agent_name(agent: dict[str, Any]) -> str:
     return short_path(agent.get("function") or agent["run"])
 
 
-def _listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], most: int = _MOST_NAMED) -> str:
     names = list(names)
-    rest = len(names) - _MOST_NAMED
-    named = ", ".join(one_line(name, 60) for name in names[:_MOST_NAMED])
+    rest = len(names) - most
+    named = ", ".join(one_line(name, 60) for name in names[:most])
     return named + (f" and {rest:,} more" if rest > 0 else "")
 
 

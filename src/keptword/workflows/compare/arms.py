@@ -1,10 +1,11 @@
 """Finds the two arms in what `compare` or `plan` was given, and the gate to hold them to."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import msgspec
 from msgspec import Struct
@@ -17,11 +18,23 @@ from keptword.policy.validation import require_packages
 from keptword.release.deciding import Arm
 from keptword.release.gate import Gate, gate_from, load_gate
 from keptword.release.outcomes import ARMS, ArmName
+from keptword.release.unpaired import live_gate, slice_by_fields
 from keptword.runs.manifest import describe_differences
 from keptword.runs.reader import Run, is_run
+from keptword.views.naming import listed
 from keptword.workflows.audit.currency import expiries
 from keptword.workflows.compare.inputs import Grader, Input, open_file, open_run
 from keptword.workflows.policies import open_policy
+
+_MOST_NAMED = 12
+
+
+class Split(NamedTuple):
+    """The field that tells the arms of one input apart, and its value in each."""
+
+    field: str
+    baseline: str
+    candidate: str
 
 
 class Request(Struct, kw_only=True):
@@ -35,10 +48,13 @@ class Request(Struct, kw_only=True):
     overrides: dict[str, Any] = {}
     policy_file: Path | None = None
     format: str | None = None
+    unpaired: bool = False
+    split: Split | None = None
 
     def gate(self, pinned: Gate | None = None) -> Gate:
         gate = pinned if pinned and not self.gate_file else load_gate(self.gate_file)
-        return gate_from(msgspec.to_builtins(gate) | self.overrides)
+        gate = gate_from(msgspec.to_builtins(gate) | self.overrides)
+        return live_gate(gate) if self.unpaired else gate
 
 
 class Arms(Struct):
@@ -49,18 +65,29 @@ class Arms(Struct):
     baseline: Arm
     candidate: Arm
     notes: list[str]
+    unpaired: bool = False
 
     @classmethod
-    def of(cls, gate: Gate, inputs: list[Input]) -> Self:
+    def of(
+        cls, gate: Gate, inputs: list[Input], unpaired: bool = False, split: Split | None = None
+    ) -> Self:
         for opened in inputs:
             _require_outcomes(opened)
-        if len(inputs) == 1:
+        if split:
+            baseline, candidate = (_arm_with(inputs[0], split.field, name) for name in split[1:])
+        elif len(inputs) == 1:
             baseline, candidate = (_named_arm(inputs[0], name) for name in ARMS)
         else:
             _require_same_grading(*inputs)
             baseline, candidate = map(_only_arm, inputs)
-        notes = dict.fromkeys(note for opened in inputs for note in opened.notes)
-        return cls(gate, inputs, baseline, candidate, list(notes))
+        notes = [note for opened in inputs for note in opened.notes]
+        if unpaired:
+            slice_by_fields(baseline.outcomes, candidate.outcomes, gate)
+        else:
+            notes[:0] = [_paired_by_id(opened) for opened in inputs if opened.without_case]
+        if split:
+            notes[:0] = [_describe_split(split, inputs[0], baseline, candidate)]
+        return cls(gate, inputs, baseline, candidate, list(dict.fromkeys(notes)), unpaired)
 
     @property
     def errors(self) -> list[InputError]:
@@ -88,7 +115,7 @@ def open_arms(request: Request) -> Iterator[Arms]:
             else open_file(path, policy, request.format, gate.metric, cleanup)
             for path in request.paths
         ]
-        arms = Arms.of(gate, inputs)
+        arms = Arms.of(gate, inputs, request.unpaired, request.split)
         arms.notes += [note for run in runs.values() for note in _expiry_notes(run)]
         if pinned and pinned != gate:
             changes = describe_differences(msgspec.to_builtins(pinned), msgspec.to_builtins(gate))
@@ -147,9 +174,36 @@ def _named_arm(opened: Input, name: ArmName) -> Arm:
         raise InputError(
             f"one input must hold the arms baseline and candidate, and this has {', '.join(found)}",
             opened.source.path,
-            "Name both: keptword compare BASELINE CANDIDATE.",
+            "Name both, as in keptword compare BASELINE CANDIDATE, or part them with --by.",
         )
     return Arm(opened.source, [outcome for outcome in opened.outcomes if outcome.arm == name])
+
+
+def _arm_with(opened: Input, field: str, value: str) -> Arm:
+    outcomes = [outcome for outcome in opened.outcomes if (field, value) in outcome.fields]
+    if outcomes:
+        return Arm(opened.source, outcomes)
+    found = Counter(pair for outcome in opened.outcomes for pair in outcome.fields)
+    if values := [pair[1] for pair, _ in found.most_common() if pair[0] == field]:
+        remedy = f"Its values are {listed(values, _MOST_NAMED)}."
+    elif found:
+        remedy = f"The fields are {listed(sorted({name for name, _ in found}), _MOST_NAMED)}."
+    else:
+        remedy = "Record it beside the messages, or under metadata."
+    raise InputError(f"no conversation has {value!r} as its {field}", opened.source.path, remedy)
+
+
+def _describe_split(split: Split, opened: Input, *arms: Arm) -> str:
+    others = len(opened.outcomes) - sum(len(arm.outcomes) for arm in arms)
+    text = f"The baseline is {split.field} {split.baseline}, and the candidate {split.candidate}."
+    return text + (f" Conversations of neither ({others:,}) are left out." if others > 0 else "")
+
+
+def _paired_by_id(opened: Input) -> str:
+    return (
+        f"In {opened.source.path}, conversations with no case_id ({opened.without_case:,}) are "
+        "paired by their own id, or by file name and position if they have none."
+    )
 
 
 def _only_arm(opened: Input) -> Arm:

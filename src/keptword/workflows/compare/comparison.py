@@ -1,5 +1,6 @@
 """Decides on two opened arms, and writes the decision out."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from itertools import chain
@@ -15,8 +16,9 @@ from keptword.release.deciding import decide, pair_for
 from keptword.release.decision import Decision, Grading
 from keptword.release.gate import Gate
 from keptword.release.labels import apply_label_table
-from keptword.release.limits import Measured, hard_limits, watched_checks
+from keptword.release.limits import hard_limits, watched_checks
 from keptword.release.outcomes import Outcome
+from keptword.release.unpaired import decide_unpaired, one_case_each
 from keptword.runs import layout
 from keptword.runs.reader import Run
 from keptword.runs.writer import RunWriter
@@ -24,10 +26,15 @@ from keptword.views.decision_markdown import decision_markdown
 from keptword.views.decision_page import Exhibit, flips_to_show, write_decision_page
 from keptword.views.naming import Facts, date_and_time, short_path, titles_under
 from keptword.workflows.compare.arms import Arms, pinned_gate
-from keptword.workflows.compare.inputs import Conversations, Grader, Input, open_run
+from keptword.workflows.compare.inputs import Grader, Input, open_run
+from keptword.workflows.graded_logs import Conversations
 from keptword.workflows.safe_grading import mask_safely
 
+_Fault = tuple[str, str, Sequence[Outcome]]
+"""A name, a status, and the candidate's trials that show it."""
+
 _CONVERSATIONS_PER_LIMIT = 4
+_CAUSES_SHOWN = 5
 _TABLE_NOTE = (
     "Outcome tables hold no conversations: their passed column stands for the metric, "
     "and nothing here checked for leaks."
@@ -46,8 +53,8 @@ class Comparison(Struct):
         grader = self.arms.inputs[-1].grader
         shown = grader is not None and content
         flips = flips_to_show(self.decision) if shown else []
-        unmet = self._unmet_limits() if shown else []
-        examples = [_one_per_case(item.culprits) for item in unmet]
+        faults = self._faults() if shown else []
+        examples = [_one_per_case(culprits) for _, _, culprits in faults]
         wanted = [flip.positions[1] for flip in flips] + list(chain(*examples))
         before = _masked(self.arms.inputs[0], [flip.positions[0] for flip in flips])
         after = _masked(self.arms.inputs[-1], wanted)
@@ -58,8 +65,8 @@ class Comparison(Struct):
             if old in before and new in after
         }
         exhibits = [
-            Exhibit(item.limit, len(item.culprits), [after[at] for at in positions])
-            for item, positions in zip(unmet, examples, strict=True)
+            Exhibit(name, status, len(culprits), [after[at] for at in positions])
+            for (name, status, culprits), positions in zip(faults, examples, strict=True)
         ]
         titles = titles_under(grader.policy if grader else None)
         with layout.removed_on_failure(path):
@@ -67,13 +74,22 @@ class Comparison(Struct):
                 path, self.decision, flipped, exhibits, self._facts(content), titles
             )
 
-    def _unmet_limits(self) -> list[Measured]:
+    def _faults(self) -> list[_Fault]:
+        """The unmet limits. Live traffic has no flips to show, so its failures are added."""
         arms = self.arms
-        cases = pair_for(arms.gate, arms.baseline, arms.candidate).cases
+        if arms.unpaired:
+            cases = one_case_each(arms.candidate.outcomes)
+        else:
+            cases = pair_for(arms.gate, arms.baseline, arms.candidate).cases
         watched = _watched(arms.gate, arms.inputs[0].grader)
         measured = hard_limits(cases, self.decision.slices, arms.gate, watched)
-        unmet = [item for item in measured if item.limit.status != "met" and item.culprits]
-        return sorted(unmet, key=lambda item: item.limit.status != "broken")
+        faults: list[_Fault] = [
+            (limit.name, limit.status, culprits)
+            for limit, _, culprits in measured
+            if limit.status != "met" and culprits
+        ]
+        faults.sort(key=lambda fault: fault[1] != "broken")
+        return faults + (_commonest_failures(arms.candidate.outcomes) if arms.unpaired else [])
 
     def _facts(self, content: bool) -> Facts:
         inputs = self.arms.inputs
@@ -84,6 +100,15 @@ class Comparison(Struct):
             for name, value in opened.facts if content else []:
                 facts.append((f"{role} {name.lower()}" if len(inputs) > 1 else name, value))
         return facts
+
+
+def _commonest_failures(outcomes: Iterable[Outcome]) -> list[_Fault]:
+    by_check = defaultdict(list)
+    for outcome in outcomes:
+        for _, check in outcome.failed if outcome.passed is False else ():
+            by_check[check].append(outcome)
+    commonest = sorted(by_check, key=lambda check: -len(by_check[check]))[:_CAUSES_SHOWN]
+    return [(check, "fail", by_check[check]) for check in commonest]
 
 
 def _one_per_case(culprits: Sequence[Outcome]) -> list[int]:
@@ -108,7 +133,7 @@ def compare(arms: Arms, labels: Path | None = None) -> Comparison:
         outcomes = {"baseline": arms.baseline.outcomes, "candidate": arms.candidate.outcomes}
         apply_label_table(labels, outcomes)
     grader = arms.inputs[0].grader
-    decision = decide(
+    decision = (decide_unpaired if arms.unpaired else decide)(
         arms.baseline,
         arms.candidate,
         arms.gate,

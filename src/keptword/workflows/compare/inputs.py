@@ -1,7 +1,7 @@
 """Opens what `compare` is given, whether a run, a log or an outcome table, as outcomes."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,8 @@ from msgspec import Struct
 from keptword.core.errors import InputError
 from keptword.core.hashing import hash_file, hash_value
 from keptword.core.report import Report
-from keptword.core.trajectory import Trajectory
 from keptword.core.version import VERSION
-from keptword.formats.batches import split_logs
 from keptword.formats.files import LogFile, log_files
-from keptword.formats.reading import read_trajectories
 from keptword.policy.model import Policy
 from keptword.policy.storage import restore_policy
 from keptword.release.decision import Origin
@@ -29,13 +26,9 @@ from keptword.runs.reader import Run
 from keptword.views.naming import AgentNames, Facts, run_facts
 from keptword.views.progress import progress
 from keptword.views.text import counted
-from keptword.workflows.parallel.batch_grading import GradingJob
-from keptword.workflows.parallel.workers import grade_batches
+from keptword.workflows.graded_logs import Conversations, grade_logs, reread
 from keptword.workflows.pinned_logs import pinned_logs
 from keptword.workflows.regrader import Regrader
-from keptword.workflows.safe_grading import grade_safely
-
-Conversations = dict[int, tuple[Trajectory, Report]]
 
 _JUDGE_IDENTITY = ("model", "configuration", "qualifications", "selection")
 _TABLE_SUFFIXES = (".csv", ".tsv")
@@ -59,6 +52,7 @@ class Input(Struct):
     notes: list[str] = []
     errors: list[InputError] = []
     facts: Facts = []
+    without_case: int = 0
 
 
 class _Counted(Struct):
@@ -107,8 +101,8 @@ def open_file(
         return _from_table(Origin(path=path, kind="table", hash=digest), first)
     source = Origin(path=path, kind="log", hash=digest)
     errors: list[InputError] = []
-    grader = Grader(VERSION, policy, None, partial(_reread, files, format, policy))
-    opened = _from_reports(source, _grade(files, format, policy, errors), metric, grader)
+    grader = Grader(VERSION, policy, None, partial(reread, files, format, policy))
+    opened = _from_reports(source, grade_logs(files, format, policy, errors.append), metric, grader)
     if not opened.outcomes and format is None and path.lower().endswith(_TABLE_SUFFIXES):
         return _from_table(source, first)  # Raises, naming the column that it lacks.
     opened.errors, source.unreadable = errors, len(errors)
@@ -126,19 +120,14 @@ def _from_reports(
     source: Origin, reports: Iterable[Report], metric: Metric, grader: Grader
 ) -> Input:
     opened = Input(source, [], grader)
-    without_case = without_truth = 0
+    without_truth = 0
     agents = AgentNames()
     for position, report in enumerate(reports):
         opened.outcomes.append(outcome_of(report, metric, position))
         agents.add(report)
-        without_case += report.case_id is None
+        opened.without_case += report.case_id is None
         without_truth += report.dimension("task_resolution").verdict == "not_applicable"
     opened.facts = agents.facts()
-    if without_case:
-        opened.notes.append(
-            f"In {source.path}, conversations with no case_id ({without_case:,}) are paired by "
-            "their own id, or by file name and position if they have none."
-        )
     if without_truth and metric in ("verified_success", "accepted", "task_resolution"):
         effect = "are unknown" if metric == "task_resolution" else "can pass with the task undone"
         which = f"conversations with no expected outcome ({without_truth:,})"
@@ -158,31 +147,3 @@ def _load(run: Run, regrader: Regrader | None, positions: Collection[int]) -> Co
     if regrader is None:
         return stored
     return {at: (pair[0], regrader.regrade(*pair)) for at, pair in stored.items()}
-
-
-def _grade(
-    files: list[LogFile], format: str | None, policy: Policy, errors: list[InputError]
-) -> Iterator[Report]:
-    job = GradingJob(policy, return_trajectories=False)
-    results = grade_batches(job, split_logs(files, format=format), None, None)
-    with closing(results), progress("Verifying") as advance:
-        for result in results:
-            advance(1)
-            if isinstance(result, InputError):
-                errors.append(result)
-            else:
-                yield result.report()
-
-
-def _reread(
-    files: list[LogFile], format: str | None, policy: Policy, positions: Collection[int]
-) -> Conversations:
-    """Reading again costs less than holding every conversation for the few that are shown."""
-    readable = (
-        item for item in read_trajectories(files, format=format) if isinstance(item, Trajectory)
-    )
-    return {
-        position: (trajectory, grade_safely(trajectory, policy))
-        for position, trajectory in zip(range(max(positions) + 1), readable, strict=False)
-        if position in positions
-    }

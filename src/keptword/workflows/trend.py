@@ -1,0 +1,50 @@
+"""The trend of some traffic, and its page."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from keptword.runs.layout import removed_on_failure
+from keptword.trend.counting import TrendCounter
+from keptword.trend.result import Trend
+from keptword.trend.summing import trend_of
+from keptword.views.naming import listed, short_path, titles_under
+from keptword.workflows.traffic import Traffic
+
+
+def read_trend(traffic: Traffic, by: Collection[str] = (), *, content: bool = True) -> Trend:
+    """Exports overlap, so conversations with the same id, time and customer count once."""
+    counter = TrendCounter(by, content=content)
+    seen: set[int] = set()
+    repeats = 0
+    for report, run, position in traffic:
+        field = report.metadata.get
+        time = field("timestamp") or field("created_at")
+        about = (time, field("user_id"), field("release"), report.arm, report.trial)
+        key = hash((report.trajectory_id, repr(about)))
+        if time and key in seen:
+            repeats += 1
+        else:
+            seen.add(key)
+            counter.add(report, run, position)
+    trend = trend_of(counter)
+    trend.notes += traffic.notes()
+    if repeats:
+        trend.notes.append(f"Repeats of a conversation ({repeats:,}) are left out.")
+    return trend
+
+
+def write_trend_page(
+    path: Path, trend: Trend, traffic: Traffic, inputs: Sequence[str], *, content: bool = True
+) -> None:
+    from keptword.views.trend_page import examples_to_show, trend_page
+
+    places = {(example.run, example.position) for example in examples_to_show(trend) if content}
+    conversations = traffic.masked(places)
+    page = trend_page(
+        trend,
+        titles_under(traffic.policy),
+        facts=[("From", listed(map(short_path, inputs)))],
+        conversation_of=lambda example: conversations.get((example.run, example.position)),
+    )
+    with removed_on_failure(path):
+        path.write_text(page, encoding="utf-8", errors="replace", newline="\n")
