@@ -30,6 +30,7 @@ FLAGS = {
         --junit --max-calls
         --no-content --out --policy --qualification --retries --reuse --scheduler
         --timeout --workers""",
+    "show": "--html --policy",
     "convert": "--format",
     "init": "--format --out",
     "probe": """--budget --concurrency --deadline --dry-run --format --json --judge
@@ -48,7 +49,7 @@ FLAGS = {
         --sequential --trials""",
     "trend": "--by --format --html --json --no-content --policy",
     "audit": "--allow-code --expect --json",
-    "calibrate": "--json --labels",
+    "calibrate": "--json --labels --policy",
     "qualify": """--budget --concurrency --deadline --dry-run --format --json --judge
         --judge-max-tokens --judge-price --judge-url --labels --labels-from
         --max-calls --max-error --out --policy --qualification --retries --reuse

@@ -20,6 +20,7 @@ from keptword.core.version import VERSION
 # Each name is a module in this package that holds a function of the same name.
 COMMANDS: tuple[str, ...] = (
     "verify",
+    "show",
     "convert",
     "init",
     "probe",

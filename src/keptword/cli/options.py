@@ -20,6 +20,10 @@ PolicyOption = Annotated[
     Path | None,
     typer.Option("--policy", metavar="FILE", help="Your rules, tools and secrets, in YAML."),
 ]
+TriedPolicyOption = Annotated[
+    Path | None,
+    typer.Option("--policy", metavar="FILE", help="Try this policy in place of the run's own."),
+]
 FormatOption = Annotated[
     str | None,
     typer.Option("--format", metavar="NAME", help="The logs' format, in place of detecting it."),

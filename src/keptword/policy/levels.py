@@ -28,6 +28,11 @@ def set_aside(item: Evidence, dimension: Dimension, why: str) -> Evidence:
     return replace(item, verdict=verdict, detail=f"{why}: {item.detail}", unchecked=False)
 
 
+def is_set_aside(item: Evidence) -> bool:
+    is_cleared = item.verdict in ("pass", "not_applicable")
+    return is_cleared and item.detail.startswith(("Waived until ", "Dismissed ("))
+
+
 def _adjusted(policy: Policy, dimension: Dimension, item: Evidence) -> Evidence:
     if item.verdict not in ("fail", "uncertain"):
         return item

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from keptword.calibration.agreement import DimensionAgreement, agreement_by_dimension
 from keptword.core.report import DIMENSIONS, Dimension
-from keptword.review.queue import in_dispute
 from keptword.runs.labels import Label, LabelStore, Resolution, person
 from keptword.runs.reader import Run
 from keptword.stats.agreement import cohen_kappa
@@ -36,7 +35,7 @@ class AgreementSoFar(Struct, kw_only=True):
     on_sample: dict[Dimension, DimensionAgreement]
     on_whole_sample: dict[Dimension, DimensionAgreement]
     on_all: dict[Dimension, DimensionAgreement]
-    between_reviewers: dict[Dimension, PeerAgreement]
+    between_reviewers: dict[str, PeerAgreement]
 
 
 def agreement_so_far(run: Run, store: LabelStore) -> AgreementSoFar:
@@ -45,12 +44,15 @@ def agreement_so_far(run: Run, store: LabelStore) -> AgreementSoFar:
     sample = list(store.sample().values())
     not_blind = [resolutions[item.position] for item in sample if not item.reviewers]
     names = {person(label.reviewer): label.reviewer for labels in groups for label in labels}
-    between = {dimension: _between_reviewers(groups, dimension) for dimension in DIMENSIONS}
+    labelled = (name for labels in groups for label in labels for name in label.verdicts)
+    between = {
+        name: _between_reviewers(groups, name) for name in dict.fromkeys([*DIMENSIONS, *labelled])
+    }
     return AgreementSoFar(
         labelled=len(resolutions),
         sampled=len(sample),
         not_blind=len(not_blind),
-        disputed=sum(bool(in_dispute(item)) for item in resolutions.values()),
+        disputed=sum(bool(item.waiting) for item in resolutions.values()),
         reviewers=Counter(names[person(label.reviewer)] for labels in groups for label in labels),
         on_sample=_with_verifier(run, sample),
         on_whole_sample=_with_verifier(run, sample + not_blind) if not_blind else {},
@@ -65,7 +67,7 @@ def _with_verifier(run: Run, resolutions: list[Resolution]) -> dict[Dimension, D
     )
 
 
-def _between_reviewers(groups: list[list[Label]], dimension: Dimension) -> PeerAgreement:
+def _between_reviewers(groups: list[list[Label]], dimension: str) -> PeerAgreement:
     """A third reviewer has read the first two, so only those two count."""
     pairs = [
         (first.verdicts[dimension], second.verdicts[dimension])

@@ -37,7 +37,7 @@ def build_app(desk: Desk, reviewer: str, token: str, port: int) -> ASGIApp:
     async def queue(_: HttpRequest) -> Response:
         context = {"reviewer": reviewer, "dimensions": DIMENSIONS, "slices": desk.queue.slices}
         scripts = ["review_form.js", "review.js"]
-        return page("review.html", scripts=scripts, served=True, **context)
+        return page("review.html", criteria=desk.criteria, scripts=scripts, served=True, **context)
 
     async def agreement(_: HttpRequest) -> Response:
         return page("agreement.html", agreement=agreement_so_far(desk.run, desk.labels))

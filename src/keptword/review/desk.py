@@ -8,17 +8,23 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from keptword.checks.rules.scope import Scope
+from keptword.checks.timeline import Timeline
 from keptword.core.errors import InputError
-from keptword.core.report import Dimension
+from keptword.core.report import DIMENSIONS, Report
 from keptword.core.trajectory import Trajectory
+from keptword.policy.expressions import ExpressionError
+from keptword.policy.model import Criterion
 from keptword.policy.storage import restore_policy
 from keptword.review.progress import queue_progress
-from keptword.review.queue import Entry, Filters, Link, Queue, answers, in_dispute
+from keptword.review.queue import Entry, Filters, Link, Queue, answers
 from keptword.runs.labels import Label, LabelStore, LabelVerdict, person
 from keptword.runs.reader import Run
 from keptword.runs.seal import read_seal
-from keptword.views.causes import CauseKey
+from keptword.views.causes import CauseKey, Status, status_of
+from keptword.views.fixes import fixer_for
 from keptword.views.naming import titles_under
+from keptword.views.reasons import as_read
 from keptword.views.transcript import conversation_view
 
 _HOLD_SECONDS = 600
@@ -51,7 +57,7 @@ class Submission(Reviewer, kw_only=True):
 
     position: int
     trajectory_id: str
-    verdicts: Annotated[dict[Dimension, LabelVerdict], Meta(min_length=1)]
+    verdicts: Annotated[dict[str, LabelVerdict], Meta(min_length=1)]
     note: Annotated[str, Meta(max_length=10_000)] = ""
     blind: bool = False
     edits: str | None = None
@@ -66,7 +72,9 @@ class Withdrawal(Reviewer, kw_only=True):
 class Desk:
     def __init__(self, run: Run, mask: Callable[[Trajectory], Trajectory]) -> None:
         self.run = run
-        self.titles = titles_under(restore_policy(run.stored_policy()))
+        self._policy = restore_policy(run.stored_policy())
+        self.titles = titles_under(self._policy)
+        self.criteria = [criterion.id for criterion in self._policy.criteria]
         self.labels = LabelStore(run.path)
         self.labels.current()  # Refuses a damaged file now, and not at the first request.
         self.queue = Queue(run.reports(), seed=read_seal(run.path).digest)
@@ -93,11 +101,13 @@ class Desk:
             submission.blind and submission.trajectory_id == self._alias(entry)
         ):
             raise InputError("this page belongs to another run", remedy="Reload it.")
+        for name in submission.verdicts.keys() - {*DIMENSIONS, *self.criteria}:
+            raise InputError(f"{name[:80]!r} is no dimension, and no criterion of this run")
         label = self.labels.add(
             entry.position,
             entry.trajectory_id,
             submission.reviewer,
-            dict(submission.verdicts.items()),
+            submission.verdicts,
             submission.note.strip(),
             submission.blind,
             edits=submission.edits,
@@ -143,7 +153,7 @@ class Desk:
             if (found := sample.get(entry.position)) is None:
                 if not request.second_opinion:
                     yield entry
-            elif len(found.reviewers) == request.second_opinion or in_dispute(found):
+            elif len(found.reviewers) == request.second_opinion or found.waiting:
                 record = self.labels.record(entry.position, request.reviewer)
                 if not (record.sampled or record.saw_verdict):
                     yield entry
@@ -153,13 +163,13 @@ class Desk:
         selection = self.queue.select(request.filters)
         cause = request.cause if request.lane == "cause" else None
         if request.lane == "disputed":
-            waiting = [at for at, found in resolutions.items() if in_dispute(found)]
+            waiting = [at for at, found in resolutions.items() if found.waiting]
             entries = list(filter(request.filters.admit, map(self.queue.entry, waiting)))
         else:
             entries = selection.by_cause.get(cause, []) if cause else selection.by_risk
         for entry in entries:
             if request.lane == "disputed":
-                asked: Sequence[Dimension] = in_dispute(resolutions[entry.position])
+                asked: Sequence[str] = resolutions[entry.position].waiting
             else:
                 asked = [cause.dimension] if cause else entry.doubts
             given = labels.get(entry.position, [])
@@ -172,10 +182,21 @@ class Desk:
         entry = self.queue.entry(position)
         self._on_screen[_seat(request)] = (position, time.monotonic())
         blind = request.lane == "blind"
-        report = None if blind else self.run.report(position)
-        view = conversation_view(self._mask(self.run.trajectory(position)), report, self.titles)
+        trajectory, report = self.run.trajectory(position), self.run.report(position)
+        masked, fixer = self._mask(trajectory), fixer_for(trajectory, self._policy)
         if blind:
+            view = conversation_view(masked, None, self.titles)
             view["id"] = view["title"] = self._alias(entry)
+        else:
+            read = as_read(masked, trajectory, self._policy)
+            view = conversation_view(read, report, self.titles, fixer)
+        labelled = {name for label in self.labels.at(position) for name in label.verdicts}
+        judged = {} if blind else _judged(report)
+        criteria = {
+            criterion.id: judged.get(criterion.id)
+            for criterion in self._policy.criteria
+            if not fixer or _may_apply(criterion, fixer.timeline) or criterion.id in labelled
+        }
         mine = None if blind else self.labels.record(position, request.reviewer).label
         others = [] if blind else [label for label in self.labels.at(position) if label != mine]
         # A second opinion is formed alone; the third reviewer hears both sides.
@@ -185,16 +206,30 @@ class Desk:
             "trajectory_id": view["id"] if blind else entry.trajectory_id,
             "blind": blind,
             "view": view,
+            "criteria": list(criteria.items()),
             "mine": mine,
             "opinions": [] if alone else others,
         }
+
+
+def _may_apply(criterion: Criterion, timeline: Timeline) -> bool:
+    try:
+        return Scope(timeline).may_hold(criterion.when)
+    except ExpressionError:
+        return True
+
+
+def _judged(report: Report) -> dict[str, Status]:
+    """What the judge said, by criterion."""
+    evidence = (item for result in report.dimensions for item in result.evidence)
+    return {item.check: status_of(item) for item in evidence if item.receipt}
 
 
 def _seat(request: Request) -> str:
     return request.tab or person(request.reviewer)
 
 
-def _needs_answer(dimension: Dimension, labels: list[Label], request: Request) -> bool:
+def _needs_answer(dimension: str, labels: list[Label], request: Request) -> bool:
     voters = [person(label.reviewer) for label in labels if answers(label.verdicts, dimension)]
     if voters and person(request.reviewer) in voters:
         return False

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from msgspec import Struct
 
-from keptword.review.queue import Entry, Filters, Queue, answers, in_dispute
+from keptword.review.queue import Entry, Filters, Queue, answers
 from keptword.runs.labels import Resolution
 from keptword.stats.interval import Interval
 from keptword.stats.proportions import with_wilson_bounds
@@ -45,7 +45,7 @@ def queue_progress(
     for position, resolution in resolutions.items():
         entry = queue.entry(position)
         if filters.admit(entry):
-            waiting = bool(in_dispute(resolution))
+            waiting = bool(resolution.waiting)
             answered = all(answers(resolution.verdicts, name) for name in entry.doubts)
             disputed += waiting
             settled += entry.required and answered and not waiting

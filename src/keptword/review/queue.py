@@ -9,7 +9,6 @@ from msgspec import Meta, Struct
 
 from keptword.core.errors import InputError
 from keptword.core.report import DIMENSIONS, Dimension, Report
-from keptword.runs.labels import Resolution
 from keptword.views.causes import MOST_HARMFUL_FIRST, STATUSES, CauseKey, findings, risk
 
 
@@ -118,15 +117,11 @@ class Queue:
         return self._selections[filters]
 
 
-def answers(verdicts: Mapping[str, str], dimension: Dimension) -> bool:
-    """Only the outcome can be not applicable: of a leak, that word settles nothing."""
-    verdict = verdicts.get(dimension)
-    return verdict in ("pass", "fail") or (verdict is not None and dimension == "task_resolution")
-
-
-def in_dispute(resolution: Resolution) -> list[Dimension]:
-    """The app takes labels on dimensions alone, so only their disputes can be settled in it."""
-    return [dimension for dimension in DIMENSIONS if dimension in resolution.waiting]
+def answers(verdicts: Mapping[str, str], name: str) -> bool:
+    """The outcome or a criterion can be not applicable: of a leak, that word settles nothing."""
+    verdict = verdicts.get(name)
+    may_not_apply = name == "task_resolution" or name not in DIMENSIONS
+    return verdict in ("pass", "fail") or (verdict is not None and may_not_apply)
 
 
 def _shuffled(entries: Sequence[Entry], seed: str) -> list[Entry]:

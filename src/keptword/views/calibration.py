@@ -1,4 +1,4 @@
-"""Shows a calibration, and a judge's qualification, in the terminal."""
+"""Shows a calibration, what a policy changes, and a judge's qualification, in the terminal."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,11 +7,13 @@ from rich.console import Console
 from rich.table import Table
 
 from keptword.calibration.agreement import DimensionAgreement
+from keptword.calibration.changes import Agreement, PolicyChanges
 from keptword.calibration.comparison import Calibration, Disagreement
 from keptword.core.qualification import ErrorRate, Qualification
 from keptword.core.report import Dimension
 from keptword.stats.interval import Interval
 from keptword.views.console import plain_table, safe_console
+from keptword.views.summary import RECOMMENDATIONS
 from keptword.views.text import counted, one_line
 
 _MOST_LISTED = 20
@@ -61,6 +63,44 @@ def caveats(calibration: Calibration) -> Iterator[str]:
             f"the blind sample's figures leave out "
             f"{counted(calibration.sampled_not_blind, 'conversation')} that no blind vote settles, "
             "and so may understate recall. Let another reviewer label the sample."
+        )
+
+
+def print_changes(result: PolicyChanges) -> None:
+    """Changes against a label come first, and then those that nobody has labelled."""
+    console = safe_console()
+    groups: dict[Agreement | None, str] = {
+        "disagrees": "Against the label",
+        None: "With no label",
+        "agrees": "Towards the label",
+    }
+    for agreement, title in groups.items():
+        changes = [change for change in result.changes if change.agreement == agreement]
+        if not changes:
+            continue
+        console.print(f"{title} ({len(changes):,})", style="heading")
+        for item in changes[:_MOST_LISTED]:
+            what = f"{item.dimension} was {item.was}, now {item.now}"
+            what += f", labelled {item.label}" if item.label else ""
+            what += f"  [{one_line(', '.join(item.checks))}]" if item.checks else ""
+            console.print(f"  {one_line(item.trajectory_id)}: {what}", soft_wrap=True)
+        if len(changes) > _MOST_LISTED:
+            rest = len(changes) - _MOST_LISTED
+            console.print(f"  and {rest:,} more, which --json lists", style="muted")
+        console.print()
+    changed = len({change.position for change in result.changes})
+    console.print(
+        f"The policy changes {counted(len(result.changes), 'verdict')}, in {changed:,} of "
+        f"{counted(result.conversations, 'conversation')}.",
+        style="heading",
+    )
+    were, now = result.recommendations_were, result.recommendations_now
+    console.print(", ".join(f"{name} {were[name]:,} -> {now[name]:,}" for name in RECOMMENDATIONS))
+    if result.to_judge_again:
+        console.print(
+            f"The judge would have to read {counted(result.to_judge_again, 'conversation')} "
+            "again. There, only code's verdicts were compared.",
+            soft_wrap=True,
         )
 
 

@@ -19,6 +19,7 @@ from keptword.core.trajectory import Trajectory
 from keptword.formats.circumstances import RELEASE
 from keptword.formats.values import as_name
 from keptword.llm.costs import Costs
+from keptword.policy.dismissals import can_be_dismissed
 from keptword.policy.model import Policy
 from keptword.runs.notes import read_notes
 from keptword.runs.reader import Run
@@ -26,6 +27,7 @@ from keptword.trend.counting import TrendCounter
 from keptword.trend.result import Trend
 from keptword.views.causes import STATUSES, CauseKey, findings, risk, status_of
 from keptword.views.costs import describe_costs
+from keptword.views.fixes import Fixer
 from keptword.views.gaps import gaps
 from keptword.views.naming import (
     AgentNames,
@@ -45,6 +47,9 @@ from keptword.views.trend_page import breakdown, examples_to_show
 MOST_TRANSCRIPTS = 10_000
 # Masking takes time in proportion to size. Accepted conversations come last and stop sooner.
 TRANSCRIPT_CHARACTERS = {"reject": 100_000_000, "review": 100_000_000, "accept": 30_000_000}
+# Trying lines of policy means grading again, so it is done for the first conversations alone.
+MOST_WITH_FIXES = 200
+_FIXED_CHARACTERS = 3_000_000
 # The first transcripts are not compressed, so that a small report can be searched with grep.
 _PLAIN_CHARACTERS = 1_000_000
 _CHUNK_CHARACTERS = 200_000
@@ -54,6 +59,7 @@ _UNREAD_NAMED = 10
 _CAUSE_FIELDS = ("status", "dimension", "check", "title", "conversations", "subjects")
 
 LoadMasked = Callable[[int], tuple[Trajectory, Report]]
+FixerAt = Callable[[int], Fixer | None]
 
 
 class _Chunk(NamedTuple):
@@ -98,6 +104,7 @@ def write_report(
     load: LoadMasked,
     costs: Costs | None = None,
     about: About | None = None,
+    fixer_at: FixerAt = lambda position: None,
 ) -> None:
     """`reports` come in run order; `load` gives the masked conversation at a position."""
     about = about or About()
@@ -124,7 +131,7 @@ def write_report(
         scored=scored,
         names={"dimensions": DIMENSIONS, "statuses": STATUSES, "recommendations": RECOMMENDATIONS},
         rows=listing.rows(reports),
-        chunks=_chunks(listing.worst_first(), load, titles),
+        chunks=_chunks(_views(listing.worst_first(), load, titles, fixer_at)),
     )
 
 
@@ -191,9 +198,9 @@ class _Listing:
         ]
 
 
-def _chunks(positions: Iterable[int], load: LoadMasked, titles: Titles) -> Iterator[_Chunk]:
+def _chunks(views: Iterable[tuple[int, str]]) -> Iterator[_Chunk]:
     written = 0
-    for batch in _batches(positions, load, titles):
+    for batch in _batches(views):
         text = f"[{','.join(batch.values())}]"
         compressed = written + len(text) > _PLAIN_CHARACTERS
         if compressed:
@@ -202,18 +209,29 @@ def _chunks(positions: Iterable[int], load: LoadMasked, titles: Titles) -> Itera
         written += len(text)
 
 
-def _batches(
-    positions: Iterable[int], load: LoadMasked, titles: Titles
-) -> Iterator[dict[int, str]]:
-    batch: dict[int, str] = {}
-    size = total = 0
-    for position in positions:
+def _views(
+    positions: Iterable[int], load: LoadMasked, titles: Titles, fixer_at: FixerAt
+) -> Iterator[tuple[int, str]]:
+    total = 0
+    for rank, position in enumerate(positions):
         masked, report = load(position)
         if total >= TRANSCRIPT_CHARACTERS[report.release_recommendation]:
             break
-        batch[position] = embedded_json(conversation_view(masked, report, titles))
-        size += len(batch[position])
-        total += len(batch[position])
+        is_early = rank < MOST_WITH_FIXES and total < _FIXED_CHARACTERS
+        is_faulted = any(can_be_dismissed(item) for _, item in findings(report))
+        fixer = fixer_at(position) if is_early and is_faulted else None
+        view = conversation_view(masked, report, titles, fixer)
+        text = embedded_json(view | {"untried": True} if is_faulted and not is_early else view)
+        total += len(text)
+        yield position, text
+
+
+def _batches(views: Iterable[tuple[int, str]]) -> Iterator[dict[int, str]]:
+    batch: dict[int, str] = {}
+    size = 0
+    for position, text in views:
+        batch[position] = text
+        size += len(text)
         if size >= _CHUNK_CHARACTERS:
             yield batch
             batch, size = {}, 0

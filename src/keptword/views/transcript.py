@@ -1,5 +1,6 @@
 """One conversation as the pages' script draws it (`static/conversation.js`)."""
 
+from itertools import count
 from typing import Any
 
 import msgspec
@@ -8,19 +9,28 @@ from keptword.checks.calls import with_readings
 from keptword.core.catalog import CHECKS
 from keptword.core.report import Dimension, Evidence, Report
 from keptword.core.trajectory import ToolCall, Trajectory
+from keptword.policy.dismissals import can_be_dismissed
+from keptword.policy.levels import is_set_aside
 from keptword.views.causes import MOST_HARMFUL_FIRST, STATUSES, status_of
 from keptword.views.excerpt import SPEAKERS
+from keptword.views.fixes import Fixer, dismissal
 from keptword.views.naming import Facts, Titles, conversation_title, short_path, titles_under
 
 _MOST_CHARACTERS = 50_000
+# Each takes a hash of the conversation up to its finding.
+_MOST_DISMISSALS = 100
 
 
 def conversation_view(
-    masked: Trajectory, report: Report | None, titles: Titles | None = None
+    masked: Trajectory,
+    report: Report | None,
+    titles: Titles | None = None,
+    fixer: Fixer | None = None,
 ) -> dict[str, Any]:
     """Without a report the view is blind: nothing in it tells a verdict or an arm.
 
     That takes in the id and the file, which often name the arm, and how the calls were read.
+    Without a `fixer`, the only fix for a finding is to dismiss it.
     """
     blind = report is None
     answered = {call.result_turn for call in masked.tool_calls}
@@ -44,7 +54,7 @@ def conversation_view(
         ],
         "recommendation": report and report.release_recommendation,
         "dimensions": _dimensions(report) if report else [],
-        "findings": _findings(report, titles or titles_under()) if report else [],
+        "findings": _findings(masked, report, titles or titles_under(), fixer) if report else [],
     }
 
 
@@ -100,12 +110,19 @@ def _dimensions(report: Report) -> list[dict[str, Any]]:
     return [{"name": result.dimension, "status": status_of(result)} for result in report.dimensions]
 
 
-def _findings(report: Report, titles: Titles) -> list[dict[str, Any]]:
+def _findings(
+    masked: Trajectory, report: Report, titles: Titles, fixer: Fixer | None
+) -> list[dict[str, Any]]:
     """Worst first. Evidence in the agent's favour is kept where it points at a place."""
     found: list[dict[str, Any]] = []
+    dismissals = count()
     for result in report.dimensions:
         for item in result.evidence:
-            if item.verdict in ("fail", "uncertain") or item.quote:
+            if item.verdict in ("fail", "uncertain") or item.quote or is_set_aside(item):
+                fixes = fixer.fixes(item) if fixer else []
+                if can_be_dismissed(item) and next(dismissals) < _MOST_DISMISSALS:
+                    fixes.append(dismissal(item, masked))
+                info = CHECKS.get(item.check) if item.unchecked else None
                 found.append(
                     {
                         "status": status_of(item),
@@ -118,6 +135,8 @@ def _findings(report: Report, titles: Titles) -> list[dict[str, Any]]:
                         "detail": item.detail,
                         "call": item.call,
                         "advisory": item.advisory,
+                        "remedy": info and info.remedy,
+                        "fixes": fixes,
                     }
                 )
     found.sort(key=lambda finding: MOST_HARMFUL_FIRST.index(finding["dimension"]))

@@ -13,18 +13,21 @@ from keptword.runs.reader import Run
 from keptword.runs.seal import Seal
 from keptword.runs.writer import RunWriter
 from keptword.views.progress import progress
+from keptword.views.reasons import as_read
 from keptword.views.summary import SummaryBuilder
 from keptword.workflows.safe_grading import mask_safely
 
 
 def finish_run(writer: RunWriter, policy: Policy, *, unreadable: int = 0) -> Seal:
     """Call it once every conversation is appended, and any ledger is closed."""
+    from keptword.views.fixes import Fixer, fixer_for
     from keptword.views.html import about_run, write_report
 
     run = Run(writer.path, as_it_stands=True)
 
     def masked(position: int) -> Trajectory:
-        return mask_safely(run.trajectory(position), policy)
+        trajectory = run.trajectory(position)
+        return as_read(mask_safely(trajectory, policy), trajectory, policy)
 
     builder = SummaryBuilder()
     for position, report in enumerate(run.reports()):
@@ -38,6 +41,9 @@ def finish_run(writer: RunWriter, policy: Policy, *, unreadable: int = 0) -> Sea
             advance(1)
             return masked(position), run.report(position)
 
+        def fixer_at(position: int) -> Fixer | None:
+            return fixer_for(run.trajectory(position), policy)
+
         about = about_run(run, policy)
-        write_report(writer.path / PAGE, summary, run.reports(), load, costs, about)
+        write_report(writer.path / PAGE, summary, run.reports(), load, costs, about, fixer_at)
     return writer.seal()

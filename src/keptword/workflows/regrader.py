@@ -9,6 +9,7 @@ from keptword.core.version import VERSION
 from keptword.judge.criteria import criteria_of
 from keptword.judge.judgments import JUDGMENTS_FILE, read_judgments
 from keptword.policy.model import Policy
+from keptword.policy.storage import restore_policy
 from keptword.policy.validation import require_packages
 from keptword.runs.reader import Run
 from keptword.workflows.judging.cases import case_to_judge
@@ -16,13 +17,19 @@ from keptword.workflows.safe_grading import grade_safely, grading_failure
 
 
 class Regrader:
-    """Findings that cannot be made again are taken from the stored report."""
+    """Findings that cannot be made again are taken from the stored report.
 
-    def __init__(self, run: Run, policy: Policy) -> None:
+    The judge's answers are left out under a policy that has other criteria than the run's.
+    """
+
+    def __init__(self, run: Run, policy: Policy, *, with_judge: bool = True) -> None:
         require_packages(policy)
         self.is_same_version = run.manifest.verifier_version == VERSION
         self._policy = policy
-        self._judgments = read_judgments(run.path) if (run.path / JUDGMENTS_FILE).is_file() else {}
+        self._judgments = {}
+        if with_judge and (run.path / JUDGMENTS_FILE).is_file():
+            asked = criteria_of(restore_policy(run.stored_policy()))
+            self._judgments = read_judgments(run.path) if asked == criteria_of(policy) else {}
 
     def regrade(self, trajectory: Trajectory, stored: Report) -> Report:
         policy = self._policy
@@ -38,6 +45,11 @@ class Regrader:
             return report
         # The judge saw this conversation, but as the other version masked it and read its calls.
         return _keeping(report, stored, {"judge-error", *(c.check for c in criteria_of(policy))})
+
+
+def is_judged(report: Report) -> bool:
+    evidence = (item for result in report.dimensions for item in result.evidence)
+    return any(item.receipt or item.check == "judge-error" for item in evidence)
 
 
 def _keeping(report: Report, stored: Report, checks: Collection[str]) -> Report:

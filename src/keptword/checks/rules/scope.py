@@ -33,6 +33,10 @@ class Scope:
             return True
         return bool(self._program(source).evaluate(lambda name: self._look_up(name, at), "BOOL"))
 
+    def may_hold(self, source: str | None) -> bool:
+        """At the end: a condition may also be true of what a partial log leaves out."""
+        return self.holds(source) or self.sees_too_little(source, at_end=True)
+
     def sees_too_little(self, *sources: str | None, at_end: bool = False) -> bool:
         """Whether one of these expressions reads a history of which the log holds only part."""
         trajectory = self.timeline.trajectory

@@ -64,7 +64,7 @@ function findingList(findings, timeline) {
       badge(finding.status), " ", titleOf(finding), " ",
       event && el("button", { className: "link jump", onclick: jump }, `turn ${event.turn}`),
       event ? el("div", { className: "gist" }, finding.quote ? el("q", {}, finding.quote) : muted(finding.detail))
-        : withHits(el("div", {}, finding.quote && [el("q", {}, finding.quote), " "], muted(finding.detail))));
+        : [withHits(el("div", {}, finding.quote && [el("q", {}, finding.quote), " "], muted(finding.detail))), renderFixes(finding, timeline.view)]);
   };
   return inPortions(el("ul", { className: "findings" }), findings, item);
 }
@@ -108,11 +108,12 @@ function folded(className, summary, texts, opensOnHit = true) {
 class Timeline {
   constructor(view, check = null) {
     this.view = view;
-    const messages = view.messages.map((message) => ({ turn: message.turn, message, findings: [] }));
-    const calls = view.calls.map((call) => ({ turn: call.turn, call, findings: [] }));
+    const messages = view.messages.map((message) => ({ turn: message.turn, message, findings: [], reasons: [] }));
+    const calls = view.calls.map((call) => ({ turn: call.turn, call, findings: [], reasons: [] }));
     this.events = [...messages, ...calls].sort((a, b) => a.turn - b.turn);
     this.events.forEach((event, index) => { event.index = index; });
     this.placeOf = placeFindings(view.findings, this.events, calls);
+    placeReasons(view.reasons ?? [], this.events, calls);
     this.element = el("ol", { className: "timeline" });
     const against = [...this.placeOf.keys()].filter((finding) => finding.status !== "pass");
     const holdsHit = ({ message, call, findings }) =>
@@ -152,13 +153,14 @@ class Timeline {
     event.element.scrollIntoView({ block: "nearest" });
   }
 
-  draw({ turn, message, call, findings }) {
+  draw({ turn, message, call, findings, reasons }) {
     const speaker = message?.speaker ?? (call.actor === "user" ? "user call" : "call");
-    const note = (finding) => renderNote(finding, message, this.view.calls[finding.call], call);
+    const note = (finding) => renderNote(finding, message, this.view, call);
     return el("li", { className: "event", tabIndex: -1 },
       el("span", { className: "who" }, `${turn} ${speaker}`),
       message ? renderMessage(message, findings) : renderCall(call, !call.status),
-      findings.length > 0 && inPortions(el("ul", { className: "notes" }), findings, note));
+      findings.length + reasons.length > 0 &&
+        inPortions(el("ul", { className: "notes" }), [...findings, ...reasons], (item) => (item.steps ? renderReason : note)(item)));
   }
 }
 
@@ -174,6 +176,25 @@ function placeFindings(findings, events, callEvents) {
     placeOf.set(finding, event);
   }
   return placeOf;
+}
+
+function placeReasons(reasons, events, callEvents) {
+  const firstAtTurn = new Map(events.toReversed().map((event) => [event.turn, event]));
+  for (const reason of reasons) (callEvents[reason.call] ?? firstAtTurn.get(reason.turn))?.reasons.push(reason);
+}
+
+function renderReason({ heading, steps }) {
+  return el("li", { className: "reason" },
+    el("p", { className: steps.length > 0 ? "" : "muted" }, heading),
+    steps.map(({ rule, text }) => el("p", { className: "step muted" }, text, " ", identifier(rule))));
+}
+
+/** The lines of policy that would change the verdict. A click selects them, for copying. */
+function renderFixes({ fixes = [] }, view) {
+  return fixes.length > 0 && el("details", { className: "fixes" },
+    el("summary", {}, "Is this verdict wrong?"),
+    fixes.map(([condition, lines]) => [el("p", {}, `${condition}, add to your policy:`), el("pre", {}, lines)]),
+    view.untried && el("p", { className: "muted" }, el("code", {}, "keptword show"), " may find lines that correct all such findings."));
 }
 
 function renderMessage(message, findings) {
@@ -211,13 +232,15 @@ function renderCall(call, withResult = false) {
     [call.arguments, call.result ?? "No result is recorded."]);
 }
 
-function renderNote(finding, message, citedCall, callShown) {
+function renderNote(finding, message, view, callShown) {
+  const citedCall = view.calls[finding.call];
   const unmarked = finding.quote && !message?.text.includes(finding.quote);
   return el("li", { className: `note notice ${finding.status}` },
     el("p", {}, badge(finding.status), " ", el("b", {}, finding.title), finding.advisory && muted(" (advisory judge)")),
     unmarked && el("p", {}, el("mark", { className: finding.status }, finding.quote)),
     withHits(el("p", {}, finding.detail)),
-    citedCall && citedCall !== callShown && renderCall(citedCall, true));
+    citedCall && citedCall !== callShown && renderCall(citedCall, true),
+    renderFixes(finding, view));
 }
 
 const drawHeld = (holder) => fill(holder, renderConversation(JSON.parse(holder.firstElementChild.textContent)));
@@ -230,7 +253,7 @@ const conversationWatcher = new IntersectionObserver((entries) => {
 }, { rootMargin: "400px" });
 // What starts unfolded is drawn at once, so that it is there when the page is printed or searched.
 for (const holder of document.querySelectorAll(".lazy-conversation")) {
-  if (holder.closest("details[open]")) drawHeld(holder);
+  if (holder.closest("details[open], .at-once")) drawHeld(holder);
   else conversationWatcher.observe(holder);
 }
 

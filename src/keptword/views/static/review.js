@@ -247,7 +247,7 @@ function setUpControls() {
 }
 
 onKeys({
-  ...Object.fromEntries(DIMENSIONS.map((dimension, index) => [index + 1, () => form.change(dimension)])),
+  ...Object.fromEntries(Array.from({ length: LAST_KEY }, (_, index) => [index + 1, () => form.change(index)])),
   a: () => item && form.undecided.forEach((dimension) => form.choose(dimension, "pass")),
   n: () => byId("note").focus(),
   Enter: save,

@@ -75,11 +75,10 @@ def case_to_judge(trajectory: Trajectory, report: Report, policy: Policy) -> Cas
 
 
 def _applicable(timeline: Timeline) -> tuple[list[Criterion], dict[Criterion, NoVerdict]]:
-    """A condition may be true of what a partial log leaves out, so there the judge is asked."""
     rules, criteria, undecidable = RuleScope(timeline), [], {}
     for criterion in criteria_of(timeline.policy):
         try:
-            if rules.holds(criterion.when) or rules.sees_too_little(criterion.when, at_end=True):
+            if rules.may_hold(criterion.when):
                 criteria.append(criterion)
         except ExpressionError as error:
             problem = f"its `when` cannot be evaluated: {timeline.masker.text(error.problem)}"
