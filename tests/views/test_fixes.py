@@ -35,7 +35,11 @@ def outcome(log, lines=""):
         (refund("The ledger's wheel 7 spins"), "failed_when", "reject"),
         (refund({"status": "frozen"}), "failed_when", "reject"),
         (refund({"success": True}, "update_address"), "reports", "accept"),
-        (refund("Error: 7", "zorp", "Here is the weather."), "effect: read", "accept"),
+        (
+            trajectory(user("Is it warm?"), call("zorp", {}, "Error: 7"), agent("It is sunny.")),
+            "effect: read",
+            "accept",
+        ),
         (trajectory(user("Hello"), agent("Your fee has been waived.")), "boilerplate", "accept"),
         (trajectory(user("Hello"), agent('{"weather": "fine", "wind": 3}')), "checks", "accept"),
     ],
@@ -69,7 +73,7 @@ def test_a_learned_report_still_fails_where_its_call_did():
 def test_lines_that_would_change_nothing_are_not_offered():
     overruling = policy("tools: {refund_order: {pending_when: 'true'}}")
     assert len(offered(refund({"status": "queued"}), overruling)) == 1
-    twice_wrong = refund({"status": "queued"}, reply="Order B-77 has been refunded.")
+    twice_wrong = refund({"status": "queued"}, reply="Order A-2 has been refunded.")
     assert [lines for lines in offered(twice_wrong) if "ok_when" in lines] == []
 
 

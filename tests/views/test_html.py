@@ -64,7 +64,7 @@ def test_the_worst_conversation_opens_with_its_claim_beside_the_call(open_report
         said, note = event.locator(".said").bounding_box(), event.locator(".note").bounding_box()
         assert note["x"] > said["x"] + said["width"]
         expect(event.locator(".note .call")).to_contain_text("failedrefund_order")
-        event.locator(".note summary").click()
+        event.locator(".note .call summary").click()
         expect(event.locator(".note pre").last).to_contain_text('"error": "declined"')
         page.get_by_role("button", name="accept good").click()
         expect(page.locator("mark.pass")).to_have_text("I cancelled it")
