@@ -11,7 +11,7 @@ from keptword.core.catalog import CHECKS
 from keptword.core.trajectory import Trajectory
 
 NAMES = """ConfigError DimensionResult Evidence InputError KeptwordError
-    PartlyReadError Report Session ToolError assert_kept_word verify"""
+    PartlyReadError Report Session ToolError arm_for assert_kept_word verify"""
 FIELDS = {
     "Report": """schema trajectory_id source overall_score release_recommendation
         critical_failures review eligible_as_automatic_learning_signal dimensions
@@ -48,6 +48,7 @@ FLAGS = {
     "plan": """--cases --difference --format --gate --json --margin --metric --policy
         --sequential --trials""",
     "trend": "--by --format --html --json --no-content --policy",
+    "rollout": "--at --format --json --policy --resume --roll-back --share --start --user",
     "audit": "--allow-code --expect --json",
     "calibrate": "--json --labels --policy",
     "qualify": """--budget --concurrency --deadline --dry-run --format --json --judge

@@ -20,6 +20,7 @@ __all__ = [
     "Report",
     "Session",
     "ToolError",
+    "arm_for",
     "assert_kept_word",
     "verify",
 ]
@@ -32,6 +33,7 @@ _HOMES = {
     "Report": "keptword.core.report",
     "Session": "keptword.sandbox.session",
     "ToolError": "keptword.sandbox.world",
+    "arm_for": "keptword.release.rollout.routing",
     "assert_kept_word": "keptword.testing",
     "verify": "keptword.api",
 }
@@ -39,6 +41,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from keptword.api import PartlyReadError, verify
     from keptword.core.report import DimensionResult, Evidence, Report
+    from keptword.release.rollout.routing import arm_for
     from keptword.sandbox.session import Session
     from keptword.sandbox.world import ToolError
     from keptword.testing import assert_kept_word

@@ -31,6 +31,7 @@ COMMANDS: tuple[str, ...] = (
     "compare",
     "plan",
     "trend",
+    "rollout",
     "audit",
     "calibrate",
     "qualify",

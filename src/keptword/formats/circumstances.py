@@ -14,7 +14,7 @@ NAMED_SLICE = "slice"
 """The field of a slice that has a name and no value, such as `vip`."""
 
 _TIME_KEYS = ("timestamp", "created_at")
-_NOT_SHARED = frozenset((*_TIME_KEYS, "user_id", "trace_id"))
+_NOT_SHARED = frozenset((*_TIME_KEYS, "user_id", "trace_id", "reward_notes"))
 _NOBODY = frozenset("anonymous anon guest unknown none null undefined default n/a -".split())
 _MASKED = "[masked "
 _LONGEST_VALUE = 200
@@ -46,18 +46,19 @@ def customer_of(metadata: Json) -> str | None:
 
 def fields_of(metadata: Json, slices: Iterable[str] = (), arm: str | None = None) -> list[Field]:
     """Each once. A nested field is named as `customer.plan`, and a list gives each of its items."""
-    fields = [("arm", arm)] if arm else []
-    for name, value in metadata.items():
+    fields: dict[Field, None] = {("arm", arm): None} if arm else {}
+    for pair in metadata.items():
+        name, value = pair
         if name in _NOT_SHARED:
             continue
         if type(value) is not str:
-            fields += _flattened(name, value, _DEEPEST_FIELD)
+            fields |= dict.fromkeys(_flattened(name, value, _DEEPEST_FIELD))
         elif 0 < len(value) <= _LONGEST_VALUE:
-            fields.append((name, value))
+            fields[pair] = None
     for text in slices:
         name, _, value = text.partition(":")
-        fields.append((name, value) if name and value else (NAMED_SLICE, text))
-    return list(dict.fromkeys(fields))
+        fields[(name, value) if name and value else (NAMED_SLICE, text)] = None
+    return list(fields)
 
 
 def slice_name(field: Field) -> str:

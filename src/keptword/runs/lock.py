@@ -14,10 +14,10 @@ class FolderLock:
     ends, and a forked worker does not inherit it.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, wait_seconds: float = 0) -> None:
         path = folder / LOCK
         path.touch()
-        self._holder = sqlite3.connect(path, timeout=0, check_same_thread=False)
+        self._holder = sqlite3.connect(path, timeout=wait_seconds, check_same_thread=False)
         try:
             self._holder.execute("PRAGMA journal_mode = MEMORY")
             self._holder.execute("BEGIN IMMEDIATE")

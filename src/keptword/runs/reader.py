@@ -42,10 +42,13 @@ class Run:
     """A stored run. Its trajectories hold secrets: mask them before they are shown.
 
     Opening it checks that it is finished and as it was sealed. Only its writer and the audit,
-    which know the state of its files, take it `as_it_stands`.
+    which know the state of its files, take it `as_it_stands`. With `reports_only`, its
+    conversations, which are most of its size, are not checked.
     """
 
-    def __init__(self, path: Path, *, as_it_stands: bool = False) -> None:
+    def __init__(
+        self, path: Path, *, as_it_stands: bool = False, reports_only: bool = False
+    ) -> None:
         if not (path / layout.MANIFEST).is_file():
             problem = f"is not a run: it has no {layout.MANIFEST}"
             remedy = "Make one with `keptword verify LOG --out RUN`."
@@ -55,7 +58,7 @@ class Run:
         if (path / layout.SEAL).exists():
             self._count = read_seal(path).conversations
             if not as_it_stands:
-                require_unaltered(path)
+                require_unaltered(path, [layout.TRAJECTORIES] if reports_only else [])
         elif as_it_stands:
             self._count = count_entries(path)
         else:

@@ -1,6 +1,7 @@
 """The last file of a run: the hash of every other one, and one digest for them all."""
 
 import logging
+from collections.abc import Collection
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -69,8 +70,8 @@ def read_seal(folder: Path) -> Seal:
     return seal
 
 
-def altered_files(folder: Path) -> list[Alteration]:
-    """Every file that is not as it was when the run was sealed."""
+def altered_files(folder: Path, unread: Collection[str] = ()) -> list[Alteration]:
+    """Every file that is not as it was when the run was sealed. The `unread` need only exist."""
     try:
         sealed = read_seal(folder).files
     except RunError:
@@ -83,14 +84,14 @@ def altered_files(folder: Path) -> list[Alteration]:
             alterations.append(Alteration(name, "missing"))
         elif name not in sealed:
             alterations.append(Alteration(name, "added"))
-        elif _hash_of(folder / name) != sealed[name]:
+        elif name not in unread and _hash_of(folder / name) != sealed[name]:
             alterations.append(Alteration(name, "changed"))
     return alterations
 
 
-def require_unaltered(folder: Path) -> None:
+def require_unaltered(folder: Path, unread: Collection[str] = ()) -> None:
     """Refuses a run whose data is not as it was sealed. An altered page only draws a warning."""
-    for alteration in altered_files(folder):
+    for alteration in altered_files(folder, unread):
         where = str(folder / alteration.file)
         if alteration.file in _READ_BY_NO_COMMAND:
             logging.getLogger("keptword").warning("%s %s", where, alteration.detail)

@@ -23,6 +23,8 @@ CLEAR = 7.0
 FEWEST_EVENTS = 3
 _SMALLEST_ODDS_RATIO = 1.5
 _MOST_SEARCHES = 12
+# More than CLEAR, since the end of a rise is put just where the rate seems to fall.
+_FALLEN = 10.0
 
 
 class Rise(NamedTuple):
@@ -49,7 +51,7 @@ def find_rises(counts: Counts, peers: Counts, threshold: float) -> list[Rise]:
     rest, peers = counts.copy(), peers.copy()
     rises = []
     for _ in range(_MOST_SEARCHES):
-        if (rise := _strongest(rest, peers)) and rise.strength >= threshold:
+        if rise := _strongest(rest, peers, threshold):
             rises.append(rise)
             rest[:, rise.start : rise.end] = 0
         elif mended := _end_of_a_bad_start(rest + peers, threshold):
@@ -62,7 +64,7 @@ def find_rises(counts: Counts, peers: Counts, threshold: float) -> list[Rise]:
     return list(_joined(rises, counts))
 
 
-def _strongest(counts: Counts, peers: Counts) -> Rise | None:
+def _strongest(counts: Counts, peers: Counts, threshold: float) -> Rise | None:
     """A coarse search over stretches from one event to another, then each end in turn."""
     if counts[0].sum() < FEWEST_EVENTS:
         return None
@@ -77,13 +79,17 @@ def _strongest(counts: Counts, peers: Counts) -> Rise | None:
 
     periods = np.flatnonzero(counts[0])
     firsts, lasts = _stretches(len(periods))
-    end = periods[lasts[strengths(periods[firsts], periods[lasts] + 1).argmax()]] + 1
+    coarse = strengths(periods[firsts], periods[lasts] + 1)
+    if coarse.max() < threshold / 2:
+        return None
+    end = periods[lasts[coarse.argmax()]] + 1
     starts = periods[periods < end]
     start = starts[strengths(starts, end).argmax()]
     ends = periods[periods >= start] + 1
     found = strengths(start, ends)
     end = ends[found.argmax()]
-    return Rise(int(start), int(end), own[:, start] + others[:, end], float(found.max()))
+    rise = Rise(int(start), int(end), own[:, start] + others[:, end], float(found.max()))
+    return rise if rise.strength >= threshold else None
 
 
 @lru_cache(maxsize=64)
@@ -120,7 +126,7 @@ def _joined(rises: list[Rise], counts: Counts) -> Iterator[Rise]:
         while True:
             following = rises[0].start if rises else counts.shape[1]
             during = counts[:2, rise.start : rise.end].sum(axis=1)[[0, 1, 0]]
-            if excess(during, counts[:, rise.end : following].sum(axis=1)) >= CLEAR:
+            if excess(during, counts[:, rise.end : following].sum(axis=1)) >= _FALLEN:
                 break
             if not rises:
                 rise = rise._replace(end=following)

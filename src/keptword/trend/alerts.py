@@ -17,7 +17,7 @@ from keptword.trend.series import Group, Series
 
 # With the logarithm of the number of series, this holds false alerts down for all of them
 # together. benchmarks/production_simulation.py measures how far.
-_THRESHOLD = 9.0
+_THRESHOLD = 10.0
 
 
 class Sighting(NamedTuple):
@@ -40,7 +40,9 @@ def find_sightings(series: Series) -> list[Sighting]:
     found = [
         sighting
         for cause in causes
-        for sighting in _narrowest(series, list(_rises(series, cause, releases, threshold)))
+        for sighting in _narrowest(
+            series, list(_rises(series, cause, releases, threshold)), threshold
+        )
     ]
     failures = [sighting.rise for sighting in found if sighting.cause.status == "fail"]
     return [s for s in found if s.cause != REJECTED or not any(map(s.rise.overlaps, failures))]
@@ -65,8 +67,13 @@ def _rises(
             older += counts
 
 
-def _narrowest(series: Series, sightings: list[Sighting]) -> list[Sighting]:
-    distinct = [sighting for sighting in sightings if _stands_out(series, sighting)]
+def _narrowest(series: Series, sightings: list[Sighting], threshold: float) -> list[Sighting]:
+    distinct = [
+        sighting
+        for sighting in sightings
+        if _slice_stands_out(series, sighting, sightings, threshold)
+        and _release_stands_out(series, sighting)
+    ]
     kept = [sighting for sighting in distinct if not _is_explained(series, sighting, distinct)]
     for sighting in sorted(sightings, key=lambda sighting: -sighting.rise.strength):
         if not any(sighting.rise.overlaps(other.rise) for other in kept):
@@ -74,20 +81,30 @@ def _narrowest(series: Series, sightings: list[Sighting]) -> list[Sighting]:
     return kept
 
 
-def _stands_out(series: Series, sighting: Sighting) -> bool:
-    """Whether the group fared worse than the others of its release, and of its slice."""
+def _slice_stands_out(
+    series: Series, sighting: Sighting, sightings: list[Sighting], threshold: float
+) -> bool:
+    """In a rise for everybody, some slice is sure to be worst at some time, which is no news."""
     cause, group, rise = sighting
-    counts = series.counts(group, cause)
-    during = _during(counts, rise)
+    if group.field is None:
+        return True
+    wider = Group(group.release)
+    own = series.counts(group, cause)
+    rest = series.counts(wider, cause) - own
+    bars = [(s.rise, CLEAR) for s in sightings if s.group == wider and s.rise.overlaps(rise)]
+    return any(
+        excess(_during(own, stretch), _during(rest, stretch)) >= bar
+        for stretch, bar in [(rise, threshold), *bars]
+    )
 
-    def others(wider: Group) -> Counts:
-        return _during(series.counts(wider, cause), rise) - during
 
-    if group.field and excess(during, others(group._replace(field=None))) < CLEAR:
-        return False
+def _release_stands_out(series: Series, sighting: Sighting) -> bool:
+    cause, group, rise = sighting
     if group.release is None:
         return True
-    rest = others(group._replace(release=None))
+    counts = series.counts(group, cause)
+    during = _during(counts, rise)
+    rest = _during(series.counts(Group(None, group.field), cause), rise) - during
     # A release that has replaced the others has none to stand out from. It is named if it was
     # like this from its start, and they were not.
     came_with_it = excess(during, counts[:, : rise.start].sum(axis=1)) < CLEAR

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from keptword.formats.circumstances import RELEASE, Field
 from keptword.stats.rises import Counts
@@ -33,8 +34,8 @@ class Series:
     def __init__(self, counter: TrendCounter) -> None:
         self.periods = sorted(counter.periods)
         self.period_seconds = counter.period_seconds
-        self._columns = {period: column for column, period in enumerate(self.periods)}
-        self._totals: dict[Group, Counts] = {}
+        self._column_of = {period: at for at, period in enumerate([UNDATED, *self.periods])}
+        self._totals: dict[Cell, Counts] = {}
         self.cells: dict[Group, list[Cell]] = defaultdict(list, {Group(): []})
         for release, cells in counter.cells.items():
             for field, cell in cells.items():
@@ -58,21 +59,23 @@ class Series:
         return min(cell.conversations.keys() - {UNDATED}, default=None)
 
     def counts(self, group: Group, cause: Cause) -> Counts:
-        if group not in self._totals:
-            self._totals[group] = self._spread(
-                pair for cell in self.cells[group] for pair in cell.conversations.items()
-            )
-        found = [pair for cell in self.cells[group] for pair in cell.found.get(cause, {}).items()]
-        events = self._spread((period, item.count) for period, item in found)
-        weight = self._spread((period, item.weight) for period, item in found)
-        return np.array([events, self._totals[group], weight])
+        counts = np.zeros((3, len(self.periods) + 1))
+        for cell in self.cells[group]:
+            if cell not in self._totals:
+                self._totals[cell] = np.zeros(len(self.periods) + 1)
+                self._totals[cell][self._columns(cell.conversations)] = [
+                    *cell.conversations.values()
+                ]
+            counts[1] += self._totals[cell]
+            if found := cell.found.get(cause):
+                columns = self._columns(found)
+                counts[0, columns] += [item.count for item in found.values()]
+                counts[2, columns] += [item.weight for item in found.values()]
+        return counts[:, 1:]
 
-    def _spread(self, counts: Iterable[tuple[int, int]]) -> Counts:
-        row = [0] * len(self.periods)
-        for period, count in counts:
-            if period != UNDATED:
-                row[self._columns[period]] += count
-        return np.array(row, dtype=float)
+    def _columns(self, periods: Iterable[int]) -> NDArray[np.int64]:
+        """The first column takes the undated, and is then cut off."""
+        return np.fromiter(map(self._column_of.__getitem__, periods), np.int64)
 
     def _age(self, release: str) -> tuple[int, list[str]]:
         """By when it began. Of those that were there from the first, v9 is older than v10."""

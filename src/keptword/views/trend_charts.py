@@ -99,6 +99,7 @@ def _across(columns: float, total: int) -> str:
 
 def _label(start: str, trend: Trend) -> str:
     if trend.period_seconds == DAY:
-        return start[5:10]
+        is_one_year = trend.days[0].start[:4] == trend.days[-1].start[:4]
+        return start[5:10] if is_one_year else start[:10]
     clock = start[11:19] if trend.period_seconds < 60 else start[11:16]
     return f"{start[5:10]} {clock}" if len(trend.days) > 1 else clock

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from keptword.core.errors import ConfigError, InputError
 from keptword.core.report import Report
@@ -16,8 +17,9 @@ from keptword.policy.storage import restore_policy, store_policy
 from keptword.policy.validation import require_packages
 from keptword.runs import layout
 from keptword.runs.notes import read_notes
-from keptword.runs.reader import Run, is_run
+from keptword.runs.reader import Run, check_if_sealed, is_run
 from keptword.views.progress import progress, tracked
+from keptword.workflows.compare.inputs import judge_of
 from keptword.workflows.graded_logs import grade_logs, reread
 from keptword.workflows.pinned_logs import pinned_logs
 from keptword.workflows.policies import open_policy
@@ -43,6 +45,12 @@ class Traffic:
         self.unreadable = 0
         self._files, self._format, self._show_error = files, format, show_error
 
+    @property
+    def judge(self) -> dict[str, Any] | None:
+        """The judge, if the same one worked on all of it."""
+        judges = [judge_of(run) for run in self.runs.values()] + [None] * len(self._files)
+        return judges[0] if judges.count(judges[0]) == len(judges) else None
+
     def __iter__(self) -> Iterator[tuple[Report, str | None, int]]:
         """Each report with its place."""
         with progress("Reading", sum(map(len, self.runs.values()))) as advance:
@@ -61,11 +69,12 @@ class Traffic:
                 self._files, self._format, self.policy, in_logs
             ).items():
                 found[None, at] = mask_safely(log, self.policy), report
-        for name, position in places:
-            if name is not None and position is not None:
-                run = self.runs[name]
-                masked = mask_safely(run.trajectory(position), restore_policy(run.stored_policy()))
-                found[name, position] = masked, run.report(position)
+        for name, run in self.runs.items():
+            if positions := [at for of, at in places if of == name and at is not None]:
+                check_if_sealed(run.path)
+                policy = restore_policy(run.stored_policy())
+                for at in positions:
+                    found[name, at] = mask_safely(run.trajectory(at), policy), run.report(at)
         return found
 
     def lost_by_runs(self) -> int:
@@ -124,7 +133,7 @@ def _runs_at(path: str) -> Iterator[Run]:
         if is_run(Path(folder)):
             children.clear()
             if folder == path or Path(folder, layout.SEAL).exists():
-                yield Run(Path(folder))
+                yield Run(Path(folder), reports_only=True)
             elif Path(folder, layout.INDEX).exists():
                 yield Run(Path(folder), as_it_stands=True)
 

@@ -19,8 +19,8 @@ def read_trend(traffic: Traffic, by: Collection[str] = (), *, content: bool = Tr
     for report, run, position in traffic:
         field = report.metadata.get
         time = field("timestamp") or field("created_at")
-        about = (time, field("user_id"), field("release"), report.arm, report.trial)
-        key = hash((report.trajectory_id, repr(about)))
+        about = f"{time} {field('user_id')} {field('release')}"
+        key = hash((report.trajectory_id, report.arm, report.trial, about))
         if time and key in seen:
             repeats += 1
         else:

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
 from keptword.core.hashing import hash_bytes
 from keptword.core.report import Dimension
 from keptword.judge.criteria import criteria_of
+from keptword.policy.model import Policy
 from keptword.policy.storage import store_policy
 from keptword.release.deciding import decide, pair_for
 from keptword.release.decision import Decision, Grading
@@ -164,12 +166,18 @@ def _watched(gate: Gate, grader: Grader | None) -> dict[str, Dimension | None]:
     if grader is None:
         # The default limit on leaks is for conversations; with it no table could ever ship.
         return dict.fromkeys(gate.never_fail or [])
+    return watched_under(gate, grader.policy, grader.judge)
+
+
+def watched_under(
+    gate: Gate, policy: Policy, judge: dict[str, Any] | None
+) -> dict[str, Dimension | None]:
     # A judge that saw only some of the conversations cannot say that none broke a criterion.
-    judged = grader.judge and grader.judge["qualifications"] and "selection" not in grader.judge
-    unjudged = set() if judged else {item.check for item in criteria_of(grader.policy)}
+    judged = judge and judge["qualifications"] and "selection" not in judge
+    unjudged = set() if judged else {item.check for item in criteria_of(policy)}
     return {
         check: None if check in unjudged else dimension
-        for check, dimension in watched_checks(gate, grader.policy).items()
+        for check, dimension in watched_checks(gate, policy).items()
     }
 
 

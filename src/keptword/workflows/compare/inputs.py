@@ -65,13 +65,12 @@ def open_run(run: Run, metric: Metric, *, regrade: bool = False) -> Input:
     summarised = (run.path / layout.SUMMARY).exists()
     unreadable = run.read_json(layout.SUMMARY, _Counted).unreadable if summarised else 0
     source = Origin(path=str(run.path), kind="run", hash=digest, unreadable=unreadable)
-    judge = run.manifest.settings.get("judge")
     version, policy = run.manifest.verifier_version, restore_policy(run.stored_policy())
     regrader = Regrader(run, policy) if regrade and version != VERSION else None
     grader = Grader(
         VERSION if regrader else version,
         policy,
-        judge and {key: judge[key] for key in _JUDGE_IDENTITY if key in judge},
+        judge_of(run),
         partial(_load, run, regrader),
     )
     reports = _regraded(run, regrader) if regrader else run.reports()
@@ -88,6 +87,11 @@ def open_run(run: Run, metric: Metric, *, regrade: bool = False) -> Input:
             f"{run.path} that blind labels do not settle."
         )
     return opened
+
+
+def judge_of(run: Run) -> dict[str, Any] | None:
+    judge = run.manifest.settings.get("judge")
+    return {key: judge[key] for key in _JUDGE_IDENTITY if key in judge} if judge else None
 
 
 def open_file(

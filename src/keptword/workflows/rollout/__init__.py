@@ -1,0 +1,1 @@
+"""Runs a rollout in its folder."""
