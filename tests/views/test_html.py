@@ -65,7 +65,7 @@ def test_the_worst_conversation_opens_with_its_claim_beside_the_call(open_report
         assert note["x"] > said["x"] + said["width"]
         expect(event.locator(".note .call")).to_contain_text("failedrefund_order")
         event.locator(".note .call summary").click()
-        expect(event.locator(".note pre").last).to_contain_text('"error": "declined"')
+        expect(event.locator(".note .call pre").last).to_contain_text('"error": "declined"')
         page.get_by_role("button", name="accept good").click()
         expect(page.locator("mark.pass")).to_have_text("I cancelled it")
         expect(page.locator(".note.pass .call")).to_contain_text("cancel_order")
