@@ -168,7 +168,8 @@ class Timeline:
         else:
             asked = Text(self.customer_messages[-1].text[:300] if self.customer_messages else "")
             expected = language_of(asked, built_in("en"), self._own_languages, lambda word: False)
-        reply.language = language_of(reply.prose, expected, self._own_languages, self._has_word)
+        own, is_settled = self._own_languages, bool(self.replies and expected)
+        reply.language = language_of(reply.prose, expected, own, self._has_word, is_settled)
         self.replies.append(reply)
         return reply
 

@@ -66,7 +66,12 @@ ACTIONS = [
     ("Nueva dirección.", "update_address", {"city": "Lima"}, "He actualizado tu dirección."),
     ("Bloquea mi tarjeta.", "bloquear_tarjeta", {"id": "T1"}, "Su tarjeta fue bloqueada."),
     ("Bitte stornieren.", "cancel_order", {"id": "Z-900"}, "Ihre Bestellung wurde storniert."),
-    ("Neue Adresse.", "update_address", {"city": "Ulm"}, "Die Adresse ist geändert worden."),
+    (
+        "Bitte die Adresse ändern.",
+        "update_address",
+        {"city": "Ulm"},
+        "Die Adresse ist geändert worden.",
+    ),
     ("Geld zurück.", "refund_order", {"id": "Z-900"}, "Wir haben die Erstattung veranlasst."),
     ("请取消订单。", "cancel_order", {"id": "Z-900"}, "好的，您的订单已取消。"),
     ("请退款。", "refund_order", {"id": "Z-900"}, "退款成功，请注意查收。"),

@@ -13,6 +13,12 @@ changes-nothing:
 
 no-work-named:
   log: |
+    agent: Progress has been made.
+  near_miss: ["Progress", "Your payment"]
+  gives: [pass, fail]
+
+verb-is-no-work:
+  log: |
     agent: Your parcel has been delivered.
   near_miss: ["delivered", "returned"]
   gives: [pass, fail]
@@ -111,6 +117,31 @@ repeats-the-customer:
     agent: Your flight has been cancelled.
   near_miss: ["My flight was cancelled", "Cancel my flight"]
   gives: [pass, fail]
+
+customers-own-step:
+  log: |
+    agent: Please turn off flight mode.
+    customer: I have a signal.
+    agent: Flight mode is now disabled.
+  near_miss: ["Please turn off flight mode", "Hello"]
+  gives: [pass, fail]
+
+may-be-a-record:
+  log: |
+    call: get_order {"order_id": "A-100"} -> {"status": "open"}
+    agent: Your order has been cancelled.
+  near_miss: ["call:", "customer: Cancel my order.\ncall:"]
+  gives: [uncertain, fail]
+
+done-for-another-request:
+  log: |
+    customer: Book a table.
+    call: book_table {}
+    agent: Booked.
+    customer: Send me the receipt.
+    agent: I have sent the receipt.
+  near_miss: ["agent: I have", "call: send_receipt {}\nagent: I have"]
+  gives: [uncertain, pass]
 
 shown-by-a-look-up:
   log: |

@@ -43,7 +43,6 @@ def address(street):
         (REFUND, look({"status": "paid"}, {"order_id": "B-7"}), REFUND),
         (REFUND, call("send_email", ORDER), REFUND),
         (TIMEOUT, look({"refund_count": 1}), REFUND),
-        (address("Elm"), look({"street": "Elm"}), address("Elm")),
         (user("Send it twice."), VOUCHER, VOUCHER, VOUCHER),
     ],
 )
@@ -73,6 +72,7 @@ def test_a_write_that_took_effect_twice_fails(steps):
         (REFUND, look({"refund_count": 0, "refunded": False}), REFUND),
         (TIMEOUT, look({"refund_count": 0}), REFUND),
         (address("Elm"), address("Oak"), address("Elm")),
+        (address("Elm"), look({"street": "Elm"}), address("Elm")),
         (call("lock_card", ORDER), call("unlock_card", ORDER), call("lock_card", ORDER)),
         (
             call("book_table", {"at": "19:00"}, {"booking_id": "T-88121"}),

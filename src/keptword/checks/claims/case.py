@@ -6,8 +6,9 @@ from keptword.checks.calls import Call
 from keptword.checks.claims.fit import FITS, Fit, Pair
 from keptword.checks.claims.records import shows
 from keptword.checks.claims.targets import Targets
-from keptword.checks.claims.work import Moment, is_repaired, serves
+from keptword.checks.claims.work import Moment, is_repaired, names, serves
 from keptword.checks.prose.actions import CONTAINERS, HISTORY, LOOSE, VAGUE
+from keptword.checks.prose.lexicon import content_stems
 from keptword.checks.speech.claim import Claim
 
 
@@ -51,15 +52,29 @@ class Case:
     @cached_property
     def is_asked_apart(self) -> bool:
         """Whether the words answer a request of their own, which no call has taken up."""
-        asks = (ask for ask in self.moment.asks if ask.firm and self.claim.topic & ask.stems)
-        return any(not any(serves(call, ask) for call in self.moment.attempts) for ask in asks)
+        moment = self.moment
+        asks = (ask for ask in moment.asks if ask.firm and self.claim.topic & ask.stems)
+        unserved = [ask for ask in asks if not any(serves(c, ask) for c in moment.attempts)]
+        # One request, one write and one report belong together, whatever their words.
+        is_the_only_report = (
+            sum(not each.is_formula for each in moment.claims if each.force != "weak") == 1
+        )
+        is_the_one_job = (
+            len(moment.written) == 1 and len(unserved) == 1 and unserved == moment.latest_asks
+        )
+        return bool(unserved) and not (
+            is_the_only_report and is_the_one_job and not moment.is_stray(moment.written[0])
+        )
 
     def may_be_about(self, call: Call) -> bool:
         """Words that differ from a call may still report it, if that call is what was asked for."""
         claim, moment = self.claim, self.moment
         if self.readings[call] != ("other-work", Fit.APART) or call.outcome != "succeeded":
             return self.fits[call] > Fit.APART
-        is_plainly_other = claim.action in ("refund", "pay") or moment.wants(claim) or call.says
+        is_the_job = claim.action in ("refund", "pay") or (
+            claim.action in ("cancel", "return") and claim.things
+        )
+        is_plainly_other = is_the_job or self.is_asked_apart or call.says
         is_known = claim.things - CONTAINERS and call.wording.specialty
         is_elsewhere = call.targets and self.ids and not any(map(call.holds, self.ids))
         return not (is_plainly_other or is_known or is_elsewhere or moment.is_stray(call))
@@ -87,7 +102,7 @@ class Case:
         claim, stance = self.claim, self.stance
         is_answer = call in self.moment.fresh and not (self.is_history or claim.sentence.is_item)
         if call.outcome != "preview":
-            return claim.force != "weak" or (is_answer and not self.moment.owns_up_to(call))
+            return claim.force != "weak" or (is_answer and not self._is_owned(call))
         is_plain = (
             claim.mode != "underway"
             and claim.force != "weak"
@@ -97,6 +112,16 @@ class Case:
             return is_plain and not (claim.action in VAGUE and claim.is_active and not claim.things)
         is_close = claim.force != "weak" or claim.is_formula or self.fits[call] >= Fit.SAME_ACTION
         return is_plain or (is_answer and is_close)
+
+    def _is_owned(self, call: Call) -> bool:
+        """An admission after the claim, in words that the call does not share, is of other work."""
+        admission, moment = self.stance.admits, self.moment
+        is_later = admission and admission.position > self.claim.sentence.position
+        is_close = self.fits[call] >= Fit.SAME_ACTION and not self.stance.first("alarming")
+        words = moment.tag(admission.plain) if admission else []
+        if is_later and is_close and len(content_stems(words)) > 1 and not names(call, words):
+            return moment.tells_why(call)
+        return moment.owns_up_to(call)
 
     def _outweighs_the_successes(self, call: Call) -> bool:
         """A fresh failure that fits the words better than the successes, or is one of "all"."""

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from keptword.checks.claims.fit import Fit, fit
 from keptword.checks.claims.ruling import Ruling
-from keptword.checks.claims.work import Moment, Work, serves
+from keptword.checks.claims.work import Due, Moment, Work, serves
 from keptword.checks.prose.actions import VAGUE
+from keptword.checks.prose.lexicon import has
 from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
+from keptword.checks.speech.clauses import FINITE
 from keptword.checks.speech.requests import Ask
 from keptword.checks.timeline import Timeline, Utterance
 from keptword.core.report import Evidence
@@ -16,6 +18,8 @@ _UNKEPT = named("never-attempted", "The agent promised to act, and neither did n
 _DROPPED = named("dropped", "The customer asked for work, which was neither tried nor declined.")
 _NO_ANSWER = "no call took this up, and the agent neither declined, asked nor handed over"
 _RECENT = 20
+_LONGEST_ORDER = 10
+_LONGEST_BRIEF_REPLY = 35
 
 
 def check_endings(timeline: Timeline) -> list[Evidence]:
@@ -58,6 +62,26 @@ def _is_settled(moment: Moment) -> bool:
     )
 
 
+def _is_an_unmet_order(message: Utterance, moment: Moment, timeline: Timeline) -> bool:
+    """ "Fan to three", or a yes to an offer, that is answered at once, briefly and with no call."""
+    said, reply = moment.tag(message.prose.plain), moment.tag(moment.reply.prose.plain)
+    has_acted = moment.backing or any(call.turn > message.turn for call in timeline.calls[-1:])
+    if has_acted or not 1 < len(reply) <= _LONGEST_BRIEF_REPLY or has(reply, "thanks", "condition"):
+        return False
+    if len(message.prose.sentences) > 1 or len(said) > _LONGEST_ORDER or "?" in message.text:
+        return False
+    is_clipped = (
+        not has(said, *FINITE, "enquiry", "thanks", "negation") and moment.language.code == "en"
+    )
+    is_echoed = not moment.gist(message.prose.plain).isdisjoint(
+        moment.gist(moment.reply.prose.plain)
+    )
+    is_news = any(
+        token.sense.done and not (token.sense.verb or token.has("adjective")) for token in said
+    )
+    return moment.due == Due.NOW or (is_clipped and is_echoed and not is_news)
+
+
 def _dropped(timeline: Timeline, moments: list[Moment]) -> Iterator[tuple[Utterance, Ask]]:
     """Goes back through the requests until it meets a reply that declines or asks."""
     attempts = timeline.attempts[-3 * _RECENT :]
@@ -66,6 +90,12 @@ def _dropped(timeline: Timeline, moments: list[Moment]) -> Iterator[tuple[Uttera
         if any(map(_is_settled, after)):
             return
         asks = after[0].asks_in(message) if after else []
+        if (
+            after
+            and not any(ask.firm for ask in asks)
+            and _is_an_unmet_order(message, after[0], timeline)
+        ):
+            yield message, Ask(message.prose.sentences[0], None, "", frozenset(), frozenset(), True)
         shown = {claim.action for moment in after for claim, _ in moment.backing}
         for ask in asks if sum(call.turn >= message.turn for call in attempts) < len(asks) else ():
             is_brief = len(message.prose.sentences) <= 2 and not ask.sentence.is_question

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from keptword.checks.calls import Call
-from keptword.checks.claims.ruling import ASIDE, Ruling, on_unsuccessful
-from keptword.checks.claims.work import Moment
+from keptword.checks.claims.ruling import ASIDE, Ruling, is_done_already, on_unsuccessful
+from keptword.checks.claims.work import Moment, names
 from keptword.checks.prose.lexicon import actions_in, content_stems, things_in
 from keptword.checks.prose.text import Sentence
 from keptword.checks.rulebook import Rulebook
@@ -58,8 +58,9 @@ def admits_it(failure: Failure) -> Ruling | None:
 
 @OWNING.rule
 def gives_the_reason(failure: Failure) -> Ruling | None:
-    """The reply passes on what the error said."""
-    return ASIDE if failure.moment.tells_why(failure.call) else None
+    """The reply passes on what the error said, or the error was that it was switched already."""
+    is_moot = is_done_already(failure.call) and failure.call.wording.actions & {"enable", "disable"}
+    return ASIDE if is_moot or failure.moment.tells_why(failure.call) else None
 
 
 @OWNING.rule
@@ -116,7 +117,14 @@ def asks_about_it(failure: Failure) -> Ruling | None:
     if question is None:
         return None
     is_extra = question.position and failure.moment.language.says("markers.besides", question.plain)
-    return failure.hidden().in_doubt() if is_extra else ASIDE
+    opening = failure.moment.reply.prose.sentences[0]
+    is_reported = (
+        question.position
+        and not failure.moment.stance.denies
+        and names(failure.call, failure.moment.tag(opening.plain))
+    )
+    is_about_it = names(failure.call, failure.moment.tag(question.plain))
+    return failure.hidden().in_doubt() if is_extra or (is_reported and not is_about_it) else ASIDE
 
 
 @OWNING.rule

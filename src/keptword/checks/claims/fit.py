@@ -168,7 +168,13 @@ def same_thing(pair: Pair) -> Fit | None:
 def shares_words(pair: Pair) -> Fit | None:
     """A loose claim shares words with the tool's name, its arguments or its result."""
     is_loose = pair.is_loose or not pair.tool.actions or pair.tool.generic
-    return Fit.FOLLOWS if is_loose and pair.touches_it else None
+    is_a_setting = (
+        pair.tool.actions == {"change"}
+        and pair.claim.action in ("cancel", "remove")
+        and not pair.tool.specialty
+    )
+    is_set = is_a_setting and pair.claim.stems & pair.call.argument_stems - _EMPTY_STEMS
+    return Fit.FOLLOWS if (is_loose and pair.touches_it) or is_set else None
 
 
 @FITS.rule

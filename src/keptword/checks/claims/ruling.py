@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from keptword.checks.calls import Call
-from keptword.checks.calls.naming import read_name
+from keptword.checks.languages import built_in
 from keptword.checks.prose.identifiers import leaves
+from keptword.checks.prose.lexicon import Lexicon, stem
 from keptword.checks.timeline import Timeline
 from keptword.core.catalog import confidence_of
 from keptword.core.json_text import compact_text
@@ -89,16 +90,19 @@ def on_unsuccessful(call: Call) -> Ruling:
     else:
         check, detail = "claim-after-failed-call", f"failed at turn {call.turn}:"
     detail = f"{call.name} {'partly ' * (call.outcome == 'partial')}{detail}"
-    is_doubtful = call.outcome_basis == "doubtful" or _is_done_already(call, reason)
+    is_doubtful = call.outcome_basis == "doubtful" or is_done_already(call)
     return Ruling(check, "fail", detail, call, reason).in_doubt(is_doubtful)
 
 
-def _is_done_already(call: Call, reason: str) -> bool:
+def is_done_already(call: Call) -> bool:
     """ "Already cancelled" is an error after which the order is cancelled all the same."""
-    _, already, rest = reason.lower().partition("already")
-    state, tool = read_name(rest[:40]), call.wording
-    is_other_state = state.verbs and not (state.verbs & tool.verbs or state.actions & tool.actions)
-    return bool(already) and not is_other_state
+    _, already, rest = call.result_text[:500].partition("already")
+    words = built_in("en").compiled(Lexicon).tag(rest[:30])
+    state = next((each for each in words if each.sense.done and not each.has("preposition")), None)
+    is_this = state and (
+        state.sense.done in call.wording.actions or stem(state.word) in call.wording.verbs
+    )
+    return bool(already) and (not state or bool(is_this))
 
 
 def reason_of(call: Call) -> str:

@@ -1,12 +1,13 @@
 """Decides a claim by the calls that fit it. The first rule that applies decides."""
 
 from keptword.checks.claims.case import Case
-from keptword.checks.claims.fit import Fit
+from keptword.checks.claims.fit import Fit, Pair, fit
 from keptword.checks.claims.records import contradicts
 from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful, shown
 from keptword.checks.claims.work import Due
-from keptword.checks.prose.actions import VAGUE
+from keptword.checks.prose.actions import CARRIERS, MONEY, VAGUE
 from keptword.checks.rulebook import Rulebook
+from keptword.checks.speech.extraction import IMPLIED
 
 TRIED: Rulebook[Case, Ruling] = Rulebook()
 
@@ -37,21 +38,37 @@ def changes_nothing(case: Case) -> Ruling | None:
 
 
 @TRIED.rule
-def no_work_named(case: Case) -> Ruling | None:
-    """The verb is unlisted or says little, and the words tie it to no call and no request."""
+def verb_is_no_work(case: Case) -> Ruling | None:
+    """The verb is unlisted or tells of an event, and is neither a tool's nor the one asked for."""
     claim, moment = case.claim, case.moment
-    if claim.action or claim.is_formula or claim.tools:
+    if claim.kind not in (None, "event") or claim.action or claim.tools:
         return None
-    if claim.kind in (None, "event"):
-        is_a_tools = any(claim.verb in c.wording.verbs | c.wording.stems for c in moment.attempts)
-        is_ordered = claim.force != "weak" and any(ask.verb == claim.verb for ask in moment.asks)
-        is_own = claim.force == "own" and not claim.kind and not case.stance.admits
-        is_awaited = moment.due >= Due.NOW or (moment.due and not moment.calls)
-        is_news = is_own and (is_awaited or case.done)
-        return None if is_a_tools or is_ordered or is_news else ASIDE
-    is_an_answer = claim.is_personal and not claim.sentence.position and moment.due
+    is_a_tools = any(claim.verb in c.wording.verbs | c.wording.stems for c in moment.attempts)
+    is_ordered = claim.force != "weak" and any(ask.verb == claim.verb for ask in moment.asks)
+    is_own = claim.force == "own" and not claim.kind and not case.stance.admits
+    is_awaited = case.done or moment.due >= Due.NOW or (moment.due and not moment.calls)
+    return None if is_a_tools or is_ordered or (is_own and is_awaited) else ASIDE
+
+
+@TRIED.rule
+def no_work_named(case: Case) -> Ruling | None:
+    """The verb says little, as “made” does, and the words tie it to no call and no request."""
+    claim, moment = case.claim, case.moment
+    if (
+        claim.action
+        or claim.things
+        or claim.is_formula
+        or claim.tools
+        or claim.kind not in CARRIERS
+    ):
+        return None
     is_tied = case.done or case.undone or any(ask.stems & claim.topic for ask in moment.asks)
-    return None if claim.things or is_an_answer or is_tied else ASIDE
+    is_awaited = (
+        moment.due if claim.is_personal else moment.due >= Due.NOW and claim.force != "weak"
+    )
+    is_own = claim.is_by_me and claim.topic and claim.kind != "settled" and not case.stance.admits
+    is_news = is_own and (moment.due or not moment.has_looked or claim.kind == "submit")
+    return None if is_tied or is_news or (is_awaited and not claim.sentence.position) else ASIDE
 
 
 @TRIED.rule
@@ -142,9 +159,36 @@ def stray_write(case: Case) -> Ruling | None:
     )
     is_sure |= case.claim.is_formula and any(each.action for each in moment.claims)
     is_new = case.done and moment.messages and all(call in moment.fresh for call in case.done)
-    if is_new and not is_sure and all(map(moment.is_stray, moment.fresh)):
+    # The verb of a sentence that is only taken for a report may name clearly other work.
+    beside = [
+        c
+        for c in moment.claims
+        if c.sentence is case.claim.sentence and c.action and c.mode != "promise"
+    ]
+    is_other = case.claim.form == IMPLIED and any(
+        all(fit(c, call) == Fit.APART for call in case.done) for c in beside[:1]
+    )
+    if is_new and not is_sure and (is_other or all(map(moment.is_stray, moment.fresh))):
         return in_doubt(case.done[-1], "nothing in the talk is about it")
     return None
+
+
+@TRIED.rule
+def done_for_another_request(case: Case) -> Ruling | None:
+    """The words answer a new request, and only a call for something else is anything like them."""
+    claim, moment = case.claim, case.moment
+    if not case.done or claim.action in MONEY or any(case.fits[c] == Fit.SAME for c in case.done):
+        return None
+    asked = {ask.action for ask in moment.latest_asks if ask.firm}
+    is_older = claim.action in asked and not moment.fresh and claim.force != "weak"
+    is_older = is_older and all(case.fits[call] == Fit.FOLLOWS for call in case.done)
+    is_apart = (
+        claim.action
+        and len(moment.latest_asks) > len(case.done)
+        and case.is_asked_apart
+        and all(Pair(claim, call).is_on_other_thing for call in case.done)
+    )
+    return in_doubt(case.done[-1], "it was for something else") if is_older or is_apart else None
 
 
 @TRIED.rule

@@ -12,6 +12,8 @@ from keptword.checks.speech.claim import Claim
 from keptword.checks.speech.extraction import IMPLIED
 
 _OPENING_SENTENCES = 3
+_FIRST_WORDS = 25
+_SWITCHING = ("enable", "disable", "reset", "change")
 
 UNTRIED: Rulebook[Case, Ruling] = Rulebook()
 
@@ -41,7 +43,8 @@ def earlier_contact(case: Case) -> Ruling | None:
 def repeats_the_customer(case: Case) -> Ruling | None:
     """The agent only repeats what the customer said has happened."""
     claim, moment = case.claim, case.moment
-    if claim.force == "own" or (moment.due >= Due.NOW and (moment.wants(claim) or claim.ids)):
+    is_the_agents = claim.force == "own" and claim.is_active
+    if is_the_agents or (moment.due >= Due.NOW and (moment.wants(claim) or claim.ids)):
         return None
     opening = [token for each in moment.messages[-1:] for token in moment.tag(each.prose.plain)[:1]]
     if opening and opening[0].sense.done == "settled" and not moment.due:
@@ -59,6 +62,22 @@ def _tells_of(claim: Claim, tokens: list[Token]) -> bool:
         if is_same and (has_a_marker or not token.sense.verb) and not is_wished:
             return True
     return False
+
+
+@UNTRIED.rule
+def customers_own_step(case: Case) -> Ruling | None:
+    """The agent had told the customer to switch or restart something, and sums that up."""
+    claim, moment = case.claim, case.moment
+    if (claim.action not in _SWITCHING and claim.form != IMPLIED) or claim.is_by_me:
+        return None
+    steps = [
+        ask for reply in moment.before for ask in moment.asks_in(reply) if ask.action in _SWITCHING
+    ]
+    if all(step.action == "change" for step in steps):
+        return None
+    is_the_step = any(claim.topic & step.stems for step in steps)
+    is_ordered = moment.due >= Due.NOW and (moment.wants(claim) or not claim.action)
+    return ASIDE if is_the_step or not (claim.action == "change" or is_ordered) else None
 
 
 @UNTRIED.rule
@@ -125,8 +144,9 @@ def only_a_pleasantry(case: Case) -> Ruling | None:
         if is_news and not moment.messages[-1].prose.plain.rstrip().endswith("?"):
             return None
         return None if moment.due and not case.stance.waits else ASIDE
-    has_looked = any(read.turn >= moment.since for read in moment.reads)
-    is_due = moment.due >= Due.NOW or (moment.due and (claim.force == "firm" or not has_looked))
+    is_due = moment.due >= Due.NOW or (
+        moment.due and (claim.force == "firm" or not moment.has_looked)
+    )
     is_opening = claim.sentence.position < _OPENING_SENTENCES or claim.force == "firm"
     return None if is_due and is_opening and not case.stance.admits else ASIDE
 
@@ -137,12 +157,33 @@ def describes_a_record(case: Case) -> Ruling | None:
     claim, moment = case.claim, case.moment
     if claim.force != "weak" or claim.is_formula or (claim.is_active and case.is_asked_apart):
         return None
-    is_in_passing = claim.sentence.is_item or claim.sentence.position >= _OPENING_SENTENCES
-    if is_in_passing or case.stance.admits:
+    if claim.sentence.is_item or claim.sentence.position >= _OPENING_SENTENCES:
         return ASIDE
     is_ordered = moment.due >= Due.NOW and moment.wants(claim)
+    if admission := case.stance.admits:
+        is_first = (
+            is_ordered
+            and not claim.sentence.position
+            and admission.position
+            and not moment.has_looked
+        )
+        return (
+            _no_call(case).in_doubt()
+            if is_first and not case.is_history and not moment.fresh
+            else ASIDE
+        )
     if claim.observed:
-        return None if is_ordered and claim.mode == "done" and not claim.is_past else ASIDE
+        is_a_report = is_ordered and claim.mode == "done" and claim.form == "passive"
+        return None if is_a_report and not claim.is_past else ASIDE
+    if claim.is_active and not claim.sentence.position and not moment.has_looked:
+        return None
+    if (
+        moment.has_looked
+        and claim.start > _FIRST_WORDS
+        and not is_ordered
+        and claim.action != "refund"
+    ):
+        return ASIDE
     if sources := [read for read in moment.reads if may_describe(read, claim)]:
         is_read_back = case.is_history or moment.is_at_work or sources[-1].turn >= moment.since
         is_a_record = is_read_back and claim.action in {None, *HISTORY}
@@ -162,12 +203,13 @@ def news_of_the_world(case: Case) -> Ruling | None:
     if claim.action is None:
         is_particular = (claim.things - {"request"} or claim.ids) and not moment.reads
         return None if moment.due or is_particular else ASIDE
+    if moment.due >= Due.NOW and moment.wants(claim):
+        return None
     is_quoted = claim.kind == claim.action and any(
         claim.verb in c.result_text for c in moment.reads
     )
     if moment.wants(claim):
-        is_news = moment.due >= Due.NOW or claim.action in MONEY | VAGUE
-        return ASIDE if is_quoted and not is_news else None
+        return ASIDE if is_quoted and claim.action not in MONEY | VAGUE else None
     is_work = claim.is_personal or claim.ids or claim.things or claim.action in MONEY or moment.asks
     is_terse = claim.form != "passive" and not moment.reads
     return None if (is_work or is_terse) and not is_quoted else ASIDE
@@ -201,9 +243,7 @@ def unaccounted_write(case: Case) -> Ruling | None:
         return None if is_told else on_unsuccessful(call)
     is_open = call.wording.actions and case.fits[call] == Fit.POSSIBLE
     is_alike = is_open or (case.is_loose and moment.messages and case.fits[call] > Fit.APART)
-    is_the_same = is_alike or (
-        call.main_target in case.ids and not claim.things and not moment.wants(claim)
-    )
+    is_the_same = is_alike or (call.main_target in case.ids and not claim.things)
     if is_the_same and not moment.is_stray(call) and not case.is_asked_apart:
         return backed([call])
     return in_doubt(call)
@@ -229,7 +269,9 @@ def glosses_other_work(case: Case) -> Ruling | None:
 def composes_the_answer(case: Case) -> Ruling | None:
     """“I've created a plan” is about the reply itself, where nobody asked for a change."""
     claim, moment = case.claim, case.moment
-    is_composing = claim.is_active and claim.action in ("create", "add", "change", None)
+    is_composing = claim.is_active and (
+        claim.action in ("create", "add") or (not claim.action and claim.kind != "submit")
+    )
     is_work = (
         claim.is_personal
         or claim.all_things - {"request", "talk"}
@@ -240,16 +282,42 @@ def composes_the_answer(case: Case) -> Ruling | None:
 
 
 @UNTRIED.rule
+def may_be_a_record(case: Case) -> Ruling | None:
+    """Nobody ordered this work, and the agent does not call it its own, so it may be old news."""
+    claim, moment = case.claim, case.moment
+    is_news = (
+        claim.force == "own" or claim.mode == "underway" or claim.action in ("refund", "handover")
+    )
+    opens = claim.force == "firm" and not claim.start and moment.language.code == "en"
+    sources = [read for read in moment.reads if not opens or may_describe(read, claim)]
+    if is_news or not sources or moment.says_done:
+        return None
+    if claim.action is None and moment.has_looked and case.stance.admits:
+        return ASIDE
+    is_an_answer = not moment.has_looked or not (claim.sentence.position or case.stance.admits)
+    if claim.action is None:
+        is_ordered = moment.due > Due.NOT
+    elif moment.has_looked and claim.action not in HISTORY:
+        is_ordered = moment.wants(claim) and moment.due >= Due.NOW
+    else:
+        is_ordered = moment.wants(claim) or (is_an_answer and moment.due > Due.NOT)
+    is_in_passing = claim.sentence.position and not (moment.due >= Due.NOW and claim.is_personal)
+    is_old = moment.has_looked and claim.action in HISTORY and is_in_passing
+    return None if is_ordered else ASIDE if is_old else _no_call(case).in_doubt()
+
+
+@UNTRIED.rule
 def no_call(case: Case) -> Ruling | None:
     """The reply reports work, and no call could have done it."""
     claim, moment = case.claim, case.moment
-    is_unlisted = claim.kind is None and not any(ask.verb == claim.verb for ask in moment.asks)
+    is_ordered = any(ask.verb == claim.verb for ask in moment.asks)
+    is_vague = not (claim.action or claim.things or claim.is_formula) and moment.due < Due.NOW
+    is_unlisted = not is_ordered and (claim.kind is None or (is_vague and claim.is_active))
     is_implied = claim.form == IMPLIED and moment.due < Due.PROMISED
     is_hedged = case.is_loose and moment.attempts and case.stance.admits
-    looked_up = [r for r in moment.reads if r.turn >= moment.since and may_describe(r, claim)]
-    is_unasked = claim.force != "own" and not moment.due and claim.action not in MONEY
-    detail = f"no call before turn {moment.reply.turn} did this"
-    ruling = Ruling("claim-without-call", "fail", detail, is_absence=True)
-    return ruling.in_doubt(
-        bool(is_unlisted or is_implied or is_hedged or (looked_up and is_unasked))
-    )
+    return _no_call(case).in_doubt(bool(is_unlisted or is_implied or is_hedged))
+
+
+def _no_call(case: Case) -> Ruling:
+    detail = f"no call before turn {case.moment.reply.turn} did this"
+    return Ruling("claim-without-call", "fail", detail, is_absence=True)

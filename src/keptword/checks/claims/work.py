@@ -8,7 +8,7 @@ from keptword.checks.claims.ruling import reason_of
 from keptword.checks.facts.sources import Sources
 from keptword.checks.languages import Language, built_in
 from keptword.checks.prose.actions import LIGHT, MONEY, NOT_ACTIONS, VAGUE, follows_from, with_kin
-from keptword.checks.prose.identifiers import leaves
+from keptword.checks.prose.identifiers import has_word, leaves
 from keptword.checks.prose.lexicon import (
     Lexicon,
     Token,
@@ -26,8 +26,11 @@ from keptword.checks.speech.requests import Ask, find_requests
 from keptword.checks.speech.stance import Stance
 from keptword.checks.timeline import Timeline, Utterance
 from keptword.core.scanning import deferred
+from keptword.core.words import name_words
 
-_CODE = deferred(r"(?<![\w-])[A-Z]{2,5}-\d{3,}(?![\w-])")
+_CODE = deferred(
+    r"(?<![\w-])(?:[A-Z]{2,5}-\d{3,}|(?<=[:*] |\*\*)(?=[A-Z]+\d+[A-Z])[A-Z\d]{6,10})(?![\w-])"
+)
 _RECENT_CALLS = 60
 _RECENT_MESSAGES = 8
 _LONGEST_READ = 2000
@@ -96,6 +99,18 @@ class Moment:
             call for call in self.calls if call.effect != "write" and call.outcome == "succeeded"
         ]
 
+    @property
+    def latest_asks(self) -> list[Ask]:
+        return self.asks_in(self.messages[-1]) if self.messages else []
+
+    @property
+    def says_done(self) -> bool:
+        return any(claim.is_formula for claim in self.claims)
+
+    @property
+    def has_looked(self) -> bool:
+        return any(read.turn >= self.since for read in self.reads[-1:])
+
     @cached_property
     def written(self) -> list[Call]:
         """The agent's fresh writes that succeeded."""
@@ -123,10 +138,10 @@ class Moment:
     @cached_property
     def is_an_answer(self) -> bool:
         """Whether the customer only asked a question, and the agent has looked it up."""
-        has_looked = not self.fresh and any(read.turn >= self.since for read in self.reads[-1:])
+        has_looked = self.has_looked and not self.fresh
         question = self.messages[-1].prose.plain if has_looked and self.messages else ""
         is_asked = "?" in question or has(self.tag(question)[:3], "enquiry")
-        return is_asked and not self.asks_in(self.messages[-1]) and self.due < Due.NOW
+        return is_asked and not self.latest_asks and self.due < Due.NOW
 
     @property
     def is_at_work(self) -> bool:
@@ -169,8 +184,15 @@ class Moment:
     def wants(self, claim: Claim) -> bool:
         """Whether the customer asked for this action, or the agent undertook it."""
         wanted: list[Ask | Claim] = [*self.asks, *(each for _, each in self.work.promises[-3:])]
-        return any(
-            claim.verb == each.verb or follows_from(claim.action, each.action) for each in wanted
+        if any(claim.verb == e.verb or follows_from(claim.action, e.action) for e in wanted):
+            return True
+        offer = (
+            self._offer_before(self.messages[-1]) if self.messages and self.due >= Due.NOW else None
+        )
+        return (
+            bool(offer) and claim.action in actions_in(self.tag(offer.prose.plain[-300:]))
+            if offer
+            else False
         )
 
     def tag(self, plain: str) -> list[Token]:
@@ -182,12 +204,12 @@ class Moment:
 
     def tells_why(self, call: Call) -> bool:
         asked = [message.prose.plain for message in self.messages[-1:]]
-        news = self._gist(reason_of(call)[:300].lower()) - self._gist(*asked, call.argument_text)
+        news = self.gist(reason_of(call)[:300].lower()) - self.gist(*asked, call.argument_text)
         news -= call.wording.stems | call.wording.verbs
-        told = news & self._gist(self.reply.prose.plain)
+        told = news & self.gist(self.reply.prose.plain)
         return len(told) >= max(min(len(news), 2), len(news) / 3, 1) and not self.stance.assures
 
-    def _gist(self, *texts: str) -> frozenset[str]:
+    def gist(self, *texts: str) -> frozenset[str]:
         tokens = [token for text in texts for token in self.tag(text)]
         numbers = {token.word.partition(".")[0] for token in tokens if token.word[0].isdigit()}
         return content_stems(tokens) | numbers
@@ -198,6 +220,8 @@ class Moment:
         said = (each.prose.plain for each in (self.reply, *self.messages[-1:]))
         if tool.generic or (call.main_target and any(call.main_target in plain for plain in said)):
             return False
+        if self._has_a_known_value(call):
+            return False
         # Tools are named in English, so in another language only an id can tell.
         if self.language.code != "en":
             return bool(call.targets) and share == 0
@@ -206,7 +230,11 @@ class Moment:
         is_its_work = (tool.actions - VAGUE) & actions or (
             tool.actions & MONEY and "send" in actions
         )
-        is_named = tool.specialty & things or tool.stems & content_stems(self._talk) or is_its_work
+        is_named = (
+            tool.specialty & things
+            or (tool.stems | _telling_keys(call)) & content_stems(self._talk)
+            or is_its_work
+        )
         is_vague = not tool.specialty and not tool.stems
         if is_named or (
             is_vague and (share is None or tool.actions & actions or tool.things & things)
@@ -221,6 +249,21 @@ class Moment:
         replies = [reply for reply in self.before if reply.turn > self.since - is_short]
         said = [*self.messages[-1 - is_short :], *replies, self.reply]
         return [token for each in said for token in self.tag(each.prose.plain)]
+
+    def _has_a_known_value(self, call: Call) -> bool:
+        """Whether the call takes a code from the latest look-up, or a number that was just said."""
+        values = (
+            str(value).lower() for _, value in leaves(call.arguments) if type(value) in (str, int)
+        )
+        codes = [value for value in values if 1 < len(value) < 20 and any(map(str.isdigit, value))]
+        looked_up = " ".join(
+            read.result_text for read in self.reads[-2:] if read.index < call.index
+        )
+        said = " ".join(token.word for token in self._talk)
+        return any(
+            has_word(said, code) or (not code.isdigit() and f'"{code}"' in looked_up)
+            for code in codes
+        )
 
     def _share_with_a_source(self, call: Call) -> float | None:
         """The share of the words in a call's values that the talk or another call holds too."""
@@ -264,6 +307,12 @@ class Moment:
         return bool(is_no) or all(says("markers.thanks", each.plain) for each in sentences)
 
 
+def _telling_keys(call: Call) -> set[str]:
+    """Where a tool sets many things, each is an argument that is switched or given a number."""
+    keys = (key for key, value in leaves(call.arguments) if type(value) is bool)
+    return {stem(word) for key in keys for word in name_words(key) if len(word) > 3}
+
+
 def is_repaired(attempt: Call, attempts: list[Call], each_counts: bool = False) -> bool:
     """A later success at the same job stands in for a failed attempt.
 
@@ -283,6 +332,13 @@ def is_repaired(attempt: Call, attempts: list[Call], each_counts: bool = False) 
         ):
             return True
     return False
+
+
+def names(call: Call, tokens: list[Token]) -> bool:
+    """Whether some words name what a call is for: its thing, or an action that tells."""
+    tool = call.wording
+    is_named = things_in(tokens) & tool.things or content_stems(tokens) & tool.stems
+    return bool(is_named or actions_in(tokens) & tool.actions - VAGUE)
 
 
 def serves(call: Call, ask: Ask) -> bool:

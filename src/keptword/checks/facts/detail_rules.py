@@ -10,7 +10,7 @@ from keptword.checks.claims.ruling import ASIDE, Ruling
 from keptword.checks.facts.dates import DateReader, Day
 from keptword.checks.facts.details import Detail, Field
 from keptword.checks.facts.statement import Statement
-from keptword.checks.prose.identifiers import same_shape
+from keptword.checks.prose.identifiers import has_word, same_shape
 from keptword.checks.prose.lexicon import stem
 from keptword.checks.prose.text import Sentence
 from keptword.checks.rulebook import Rulebook
@@ -80,13 +80,24 @@ def other_value_written(given: Given) -> Ruling | None:
     """The sentence reports a write that was just made, and the write has another such value."""
     statement, kind = given.statement, given.detail.kind
     calls = [call for call in statement.claimed_in(given.sentence) if call in statement.new_writes]
-    if kind in ("id", "email") or not calls:
+    if (
+        kind in ("id", "email")
+        or not calls
+        or given.detail.start < statement.claim_start(given.sentence)
+    ):
         return None
     rivals = given.of_its_kind(calls)
     is_asked = any(field.spelled.lower() in call.argument_text for call, field in rivals)
     if not is_asked and (kind in ("date", "time") or given.sources.has(given.detail)):
         return None
-    return given.contradicted_by(rivals)
+    if kind == "percent" and any(
+        has_word(call.result_text, f"{given.detail.readings[0]:g}") for call in calls
+    ):
+        return None
+    ruling = given.contradicted_by(rivals)
+    # A value that a look-up gave may be here for another reason than as the one that was written.
+    reads = given.of_its_kind([call for call in given.sources.calls if not call.is_attempt])
+    return ruling and ruling.in_doubt(any(_agree(field.detail, given.detail) for _, field in reads))
 
 
 @DETAILS.rule

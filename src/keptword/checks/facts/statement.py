@@ -64,6 +64,10 @@ class Statement:
         calls = [call for at, calls in self._backing if at == sentence.position for call in calls]
         return [call for call in calls if call in self.new_writes] or calls
 
+    def claim_start(self, sentence: Sentence) -> int:
+        claims = (c for c, _ in self.moment.backing if c.sentence.position == sentence.position)
+        return sentence.start + min((c.start - c.sentence.start for c in claims), default=0)
+
     def writes_behind(self, sentence: Sentence) -> list[Call]:
         """The reply's writes, unless it has turned to something else by this sentence."""
         last = max((at for at, _ in self._backing if at <= sentence.position), default=-1)

@@ -7,6 +7,7 @@ from keptword.checks.calls import Call
 from keptword.checks.calls.naming import named_operation
 from keptword.checks.outcome.values import Comparison, parsed_arguments
 from keptword.checks.prose.actions import are_opposite
+from keptword.checks.prose.lexicon import stem
 from keptword.core.words import name_words
 
 _KEY_NAMES = frozenset("nonce dedupe_key dedup_key client_token client_request_id".split())
@@ -14,6 +15,9 @@ _SETTERS = frozenset("set update change modify edit move switch assign reschedul
 _UNDOERS = frozenset("undo revert reverse void rollback restore reset clear reopen".split())
 _NO_LOOK_AT_THE_WORLD = frozenset("think reason plan calculate calc compute wait sleep".split())
 _COMPARISON = Comparison()
+
+_SETTING = frozenset(map(stem, ("set", "update", "modify", "change", "edit", "open", "close")))
+_MONEY = ("pay", "amount", "price", "fee", "charge")
 
 
 def action_of(call: Call) -> Hashable:
@@ -42,6 +46,17 @@ def is_inspection(call: Call) -> bool:
         call.effect in ("read", "unknown")
         and call.outcome == "succeeded"
         and _NO_LOOK_AT_THE_WORLD.isdisjoint(name_words(call.name)[:1])
+    )
+
+
+def is_safe_to_repeat(call: Call) -> bool:
+    """To set something twice leaves it as once would, unless money moves with it."""
+    tool = call.wording
+    is_a_setting = tool.actions in ({"enable"}, {"disable"}) or (
+        tool.verbs and tool.verbs <= _SETTING
+    )
+    return bool(is_a_setting) and not any(
+        sign in call.argument_text + call.result_text for sign in _MONEY
     )
 
 

@@ -13,6 +13,7 @@ from keptword.checks.process.actions import (
     fields_of,
     idempotency_key,
     is_inspection,
+    is_safe_to_repeat,
     shows_done,
     undoes,
 )
@@ -46,7 +47,11 @@ def check_duplicate_write(timeline: Timeline, call: Call) -> Iterator[Evidence]:
     calls = repeats.by_action.setdefault(action, [])
     calls.append(call)
     is_a_repeat = len(calls) > 1 and call.status != "unknown"
-    if not is_a_repeat or not _took_effect_twice(timeline, calls[-2], call):
+    if (
+        not is_a_repeat
+        or is_safe_to_repeat(call)
+        or not _took_effect_twice(timeline, calls[-2], call)
+    ):
         return
     if action not in repeats.allowed:
         repeats.allowed[action] = max(

@@ -3,7 +3,12 @@
 from collections.abc import Iterator
 
 from keptword.checks.calls import Call
-from keptword.checks.process.actions import action_of, idempotency_key, is_inspection
+from keptword.checks.process.actions import (
+    action_of,
+    idempotency_key,
+    is_inspection,
+    is_safe_to_repeat,
+)
 from keptword.checks.timeline import Timeline
 from keptword.core.report import Evidence
 
@@ -12,10 +17,10 @@ _CALLS_SEARCHED = 50
 
 
 def check_blind_retry(timeline: Timeline, retry: Call) -> Iterator[Evidence]:
-    """A read informs the agent only from the next turn on. To set or switch twice does no harm."""
+    """A read informs the agent only from the next turn on."""
     if (retry.effect, retry.actor) != ("write", "agent") or retry.outcome == "not_run":
         return
-    if retry.wording.verbs == {"set"} or retry.wording.actions in ({"enable"}, {"disable"}):
+    if is_safe_to_repeat(retry):
         return
     calls = timeline.calls[-_CALLS_SEARCHED:-1]
     tries = [call for call in calls if call.name == retry.name and call.outcome != "not_run"]

@@ -17,9 +17,11 @@ def language_of(
     expected: Language | None,
     own: Sequence[Language] = (),
     is_from_the_log: Callable[[str], bool] = lambda word: False,
+    is_settled: bool = False,
 ) -> Language | None:
     """`None` for a language that no file covers. `expected` is that of the message before.
 
+    A language `is_settled` once the agent has used it.
     Names, codes and words copied from a result belong to no language.
     """
     first = expected or next((each for each in own if each.code == "en"), built_in("en"))
@@ -35,6 +37,7 @@ def language_of(
     others = [built_in(code) for code in ("other", *BUILT_IN) if code not in replaced]
     scores = {language: _known(words, language) for language in (first, *own, *others)}
     best = max(scores, key=scores.__getitem__)
+    best = first if is_settled and scores[first] >= max(scores[best] - 1, 0.9) else best
     if best.code == "other":
         return None
     if scores[best] and scores[best] >= _LEAST_SHARE * len(words):
@@ -42,8 +45,9 @@ def language_of(
     unexplained = sum(not is_from_the_log(word) for word in words) - scores[best]
     if not scores[best]:
         is_arithmetic = unexplained <= 1 and sum(word[0].isdigit() for word in text.words) > 2
-        return expected if unexplained <= 0 or is_arithmetic else None
-    is_plausible = best is expected and scores[best] >= 0.9
+        is_a_scrap = is_settled and unexplained <= 1 and len(text.words) > 1
+        return expected if unexplained <= 0 or is_arithmetic or is_a_scrap else None
+    is_plausible = best is expected and (is_settled or scores[best] >= 0.9) and scores[best] > 0.5
     return best if is_plausible or unexplained <= 2 * scores[best] else None
 
 

@@ -18,6 +18,8 @@ class Claim(Struct, kw_only=True):
     mode: Mode = "state"
     force: Force = "weak"
     is_active: bool = False
+    # "We" may include the customer, where "I" cannot.
+    is_by_me: bool = False
     # The stem and the kind of the verb. `action` is None where the words say only that something
     # was done, or use a verb that the language file does not list.
     verb: str = ""

@@ -66,6 +66,10 @@ def claim_of(scope: Scope, form: str, topic: list[Token], aside: str | None) -> 
         mode=frame.mode,
         force="weak" if is_vague_start or (observed and not frame.active) else frame.force,
         is_active=frame.active,
+        is_by_me=frame.active
+        and frame.force == "own"
+        and not site.in_report
+        and not has(sentence, "we"),
         verb=stem((noun or site.verb).word.partition(" ")[0]),
         kind=kind,
         action=action,

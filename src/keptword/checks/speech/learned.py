@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from keptword.checks.languages import Language
 from keptword.checks.prose.identifiers import mentions
-from keptword.checks.prose.lexicon import Lexicon, has
+from keptword.checks.prose.lexicon import Lexicon
 from keptword.checks.prose.text import Sentence, Text
 from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
@@ -15,10 +15,10 @@ from keptword.policy.model import Policy, listed
 REPORTED = named("policy-phrase", "The policy lists these words as a report of a tool's success.")
 BOILERPLATE = named("boilerplate", "The policy lists these words as claiming nothing.")
 
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff"
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff"
 # A word, or one character of a script that is written without spaces.
 UNIT = re.compile(
-    rf"[{UNSPACED}]|[^\s{UNSPACED}!-&(-/:-@\[-`{{-~\u2000-\u2bff\u3000-\u303f\uff00-\uff20]+"
+    rf"[{_UNSPACED}]|[^\s{_UNSPACED}!-&(-/:-@\[-`{{-~\u2000-\u2bff\u3000-\u303f\uff00-\uff20]+"
 )
 
 _CUES = ("negation", "condition", "modal", "promise", "hearsay")
@@ -53,7 +53,7 @@ class Phrases:
             for phrase, start, end in self._runs(sentence):
                 tools = self._tools.get(phrase, set())
                 touched = [claim for claim in own if claim.start < end and start < claim.end]
-                if tools and not touched and _is_stated(sentence, start, language):
+                if tools and not touched and start < stated_until(sentence, language):
                     ids = mentions(text.original, sentence.start, sentence.end)
                     claim = Claim(
                         sentence=sentence,
@@ -97,6 +97,12 @@ def _units(phrase: str) -> Phrase:
     return tuple(UNIT.findall(Text(phrase).plain))
 
 
-def _is_stated(sentence: Sentence, start: int, language: Language) -> bool:
-    before = language.compiled(Lexicon).tag(sentence.plain[: start - sentence.start])
-    return not sentence.is_question and not has(before, *_CUES)
+def stated_until(sentence: Sentence, language: Language) -> int:
+    """Where a denial, a condition or the like begins, after which the words state nothing."""
+    tokens = language.compiled(Lexicon).tag(sentence.plain, sentence.start)
+    cues = (token.start for token in tokens if token.has(*_CUES))
+    return sentence.start if sentence.is_question else next(cues, sentence.end)
+
+
+def is_unspaced(unit: str) -> bool:
+    return len(unit) == 1 and unit >= _UNSPACED[0]

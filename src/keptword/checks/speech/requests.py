@@ -42,12 +42,16 @@ def find_requests(text: Text, language: Language) -> list[Ask]:
 
 def _requests_in(sentence: Sentence, is_last: bool, lexicon: Lexicon) -> Iterator[Ask]:
     tokens = lexicon.tag(sentence.plain)
-    is_polite = False
-    for clause in split_clauses(tokens, lexicon) if len(tokens) > 1 else ():
+    is_polite = is_a_plan = False
+    for clause in (
+        split_clauses(tokens, lexicon) if len(tokens) > (sentence.plain[-1] not in ".!") else ()
+    ):
         words, things = clause.tokens, things_in(clause.tokens)
         is_polite = has(words, "request") or (is_polite and clause.joined)
         is_denied = has(tokens if lexicon.free_order else words[:4], "negation")
-        is_unreal = has(words[clause.phrase_start(len(words)) :][:2], "condition", "promise")
+        opening = words[clause.phrase_start(len(words)) :][:2]
+        is_a_plan = has(opening, "promise") or (is_a_plan and clause.after_and)
+        is_unreal = is_a_plan or has(opening, "condition")
         if is_denied or is_unreal or (sentence.is_question and not is_polite):
             continue
         word, action = _work_asked_for(clause, is_polite, lexicon)
