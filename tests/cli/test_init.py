@@ -3,16 +3,17 @@ import re
 import msgspec
 import pytest
 
-from keptword.checks.calls import with_readings
 from keptword.workflows.init.draft import draft_policy
 from keptword.workflows.init.survey import Survey
-from support.conversations import call, trajectory
+from support.conversations import agent, call, trajectory, user
 from support.policies import policy, verdicts
 
 ORDER = {"order_id": "A1"}
 LOG = trajectory(
     call("verify_identity", {"customer_id": "C1"}),
     call("get_order", ORDER, {"buyer": {"email": "kim@example.com"}, "payment_token": "tok_77"}),
+    agent("Shall I refund it?"),
+    user("Yes."),
     call("issue_refund", {"customer_id": "C1", **ORDER}),
     call("desk", {"action": "close"}),
     call("desk", {"action": "search"}),
@@ -24,7 +25,7 @@ LOG = trajectory(
 def draft(*logs):
     survey = Survey()
     for log in logs:
-        survey.add(with_readings(log))
+        survey.add(log)
     return draft_policy(survey)
 
 
@@ -42,7 +43,7 @@ def test_the_draft_describes_the_tools_and_holds_no_value_or_rule():
 def test_the_suggestions_work_once_uncommented():
     loaded = policy(re.sub(r"(?m)^# (?=\w+:$|  )", "", draft(LOG)))
     assert (loaded.secrets.fields, loaded.redact.fields) == (["payment_token"], ["email"])
-    for rule in ("confirm-writes", "identify-first", "look-before-issue_refund"):
+    for rule in ("confirm-writes", "identify-first-by-verify_identity", "look-before-issue_refund"):
         assert verdicts(loaded, rule, call("issue_refund", ORDER)) == ["fail"]
 
 

@@ -1,4 +1,4 @@
-"""`keptword init`: drafts a policy from the tools in some logs."""
+"""`keptword init`: drafts a policy from what some logs show."""
 
 from pathlib import Path
 from typing import Annotated
@@ -18,15 +18,14 @@ def init(
     ] = None,
     format: FormatOption = None,
 ) -> None:
-    """Draft a commented policy from the logs' own tools."""
-    from keptword.checks.calls import with_readings
+    """Draft a policy from the logs: their tools, and how the agent reports them."""
     from keptword.cli.logs import ReadableLogs
     from keptword.workflows.init.draft import draft_policy
     from keptword.workflows.init.survey import Survey
 
     logs, survey = ReadableLogs(paths, format), Survey()
     for trajectory in logs:
-        survey.add(with_readings(trajectory))
+        survey.add(trajectory)
     if not survey.conversations:
         raise InputError("there is no conversation to draft a policy from")
     draft = draft_policy(survey).encode()

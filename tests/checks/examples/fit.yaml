@@ -7,6 +7,15 @@ listed-report:
   near_miss: ["call: enter_queue {}", "agent: Well."]
   gives: [pass, fail]
 
+listed-for-others:
+  policy: {tools: {set_lamp: {says: dimmed}}}
+  log: |
+    customer: Less light from the lamp.
+    call: mail_invoice {"to": "Acme Finance"}
+    agent: I've dimmed it.
+  near_miss: ['mail_invoice {"to": "Acme Finance"}', "set_lamp {}"]
+  gives: [fail, pass]
+
 only-passed-on:
   log: |
     customer: Hello.

@@ -57,9 +57,9 @@ def read_operation(name: str, arguments: Any, description: str, says: tuple[str,
     """The policy's words come first, then the name with its operation, then the description."""
     named = read_name(name)
     operations = list(says)
-    if not says and isinstance(arguments, dict) and named.actions <= VAGUE:
+    if isinstance(arguments, dict) and named.actions <= VAGUE:
         given = [value for key, value in arguments.items() if key.split("_")[-1] in _STATE_KEYS]
-        operations = [named_operation(arguments) or "", *given]
+        operations += [named_operation(arguments) or "", *given]
     stated = [read_name(each[:60]) for each in operations if isinstance(each, str) and each]
     actions = frozenset().union(*(each.actions for each in stated), () if says else named.actions)
     described = read_sentence(description)

@@ -3,13 +3,20 @@
 from functools import cached_property
 
 from keptword.checks.calls import Call
+from keptword.checks.calls.naming import read_name
 from keptword.checks.claims.fit import FITS, Fit, Pair
 from keptword.checks.claims.records import shows
 from keptword.checks.claims.targets import Targets
 from keptword.checks.claims.work import Moment, is_repaired, names, serves
 from keptword.checks.prose.actions import CONTAINERS, HISTORY, LOOSE, VAGUE
 from keptword.checks.prose.lexicon import content_stems
+from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
+from keptword.checks.speech.learned import REPORTED
+
+_LISTED_FOR_OTHERS = named(
+    "listed-for-others", "The policy gives these words to other tools, and the talk is not of this."
+)
 
 
 class Case:
@@ -23,6 +30,9 @@ class Case:
         is_idle = claim.kind == "reading" or claim.action == "verify"
         attempts = [] if is_idle and not claim.tools else moment.attempts
         self.readings = {call: FITS.decide(Pair(claim, call)) for call in attempts}
+        self._listed = claim.tools | moment.work.phrases.tools_that_say(claim)
+        for call in filter(self._is_listed_for_others, attempts):
+            self.readings[call] = _LISTED_FOR_OTHERS, Fit.APART
         self.fits = {call: level for call, (_, level) in self.readings.items()}
         fitting = [call for call in attempts if self._is_about(call)]
         self.done = [call for call in fitting if self.is_enough(call)]
@@ -74,7 +84,9 @@ class Case:
         is_the_job = claim.action in ("refund", "pay") or (
             claim.action in ("cancel", "return") and claim.things
         )
-        is_plainly_other = is_the_job or self.is_asked_apart or call.says
+        is_plainly_other = (
+            is_the_job or self.is_asked_apart or (call.says and not read_name(call.name).actions)
+        )
         is_known = claim.things - CONTAINERS and call.wording.specialty
         is_elsewhere = call.targets and self.ids and not any(map(call.holds, self.ids))
         return not (is_plainly_other or is_known or is_elsewhere or moment.is_stray(call))
@@ -88,6 +100,12 @@ class Case:
             ):
                 return call
         return None
+
+    def _is_listed_for_others(self, call: Call) -> bool:
+        if not self._listed or call.entry in self._listed or self.readings[call][1] >= Fit.FOLLOWS:
+            return False
+        is_only_listed = self.claim.form == REPORTED and call.is_reported
+        return is_only_listed or bool(self.moment.reply.language and self.moment.is_stray(call))
 
     def _is_about(self, call: Call) -> bool:
         """Words that name no action are about the latest work, unless other work is due."""

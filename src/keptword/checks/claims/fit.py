@@ -79,13 +79,8 @@ def fit(claim: Claim, call: Call) -> Fit:
 
 @FITS.rule
 def listed_report(pair: Pair) -> Fit | None:
-    """The policy lists the words as a report of this tool, or only of others."""
-    claim, call = pair.claim, pair.call
-    if not claim.tools or not call.is_reported:
-        return None
-    if call.entry in claim.tools:
-        return Fit.SAME
-    return None if claim.action in pair.tool.actions - VAGUE or pair.names_it else Fit.APART
+    """The policy lists the words as a report of this tool."""
+    return Fit.SAME if pair.call.entry in pair.claim.tools else None
 
 
 @FITS.rule

@@ -1,42 +1,47 @@
 """The agent's own wording, as the policy lists it: reports of each tool, and boilerplate."""
 
-import re
 from collections import defaultdict
 from functools import lru_cache
 
 from keptword.checks.languages import Language
 from keptword.checks.prose.identifiers import mentions
-from keptword.checks.prose.lexicon import Lexicon
+from keptword.checks.prose.lexicon import Lexicon, stem
 from keptword.checks.prose.text import Sentence, Text
 from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
+from keptword.core.scanning import deferred
 from keptword.policy.model import Policy, listed
 
 REPORTED = named("policy-phrase", "The policy lists these words as a report of a tool's success.")
 BOILERPLATE = named("boilerplate", "The policy lists these words as claiming nothing.")
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff"
+_LETTER = rf"[^\s{_UNSPACED}!-/:-@\[-`{{-~\u2000-\u2bff\u3000-\u303f\uff00-\uff20]"
 # A word, or one character of a script that is written without spaces.
-UNIT = re.compile(
-    rf"[{_UNSPACED}]|[^\s{_UNSPACED}!-&(-/:-@\[-`{{-~\u2000-\u2bff\u3000-\u303f\uff00-\uff20]+"
-)
+UNIT = deferred(rf"[{_UNSPACED}]|{_LETTER}+(?:'{_LETTER}+)*")
 
 _CUES = ("negation", "condition", "modal", "promise", "hearsay")
 _MOST_SENTENCES = 60
 
 Phrase = tuple[str, ...]
+# Pairs of a key under the policy's `tools`, and some words that it lists.
+Listed = tuple[tuple[str, str], ...]
 
 
 class Phrases:
     """Phrases are compared word by word, whatever the case and the punctuation."""
 
-    def __init__(self, reports: tuple[tuple[str, str], ...], boilerplate: tuple[str, ...]) -> None:
+    def __init__(self, reports: Listed, says: Listed, boilerplate: tuple[str, ...]) -> None:
         self.reported = frozenset(tool for tool, _ in reports)
+        self._says = [(tool, stem(word.lower())) for tool, word in says]
         self._tools: dict[Phrase, set[str]] = defaultdict(set)
         for tool, phrase in reports:
             self._tools[_units(phrase)].add(tool)
         self._boilerplate = set(map(_units, boilerplate))
         self._lengths = sorted({len(each) for each in (*self._tools, *self._boilerplate)} - {0})
+
+    def tools_that_say(self, claim: Claim) -> set[str]:
+        return {tool for tool, verb in self._says if verb == claim.verb}
 
     def is_boilerplate(self, sentence: Sentence) -> bool:
         found = self._runs(sentence) if self._boilerplate else []
@@ -85,9 +90,10 @@ class Phrases:
 
 
 def phrases_of(policy: Policy) -> Phrases:
-    entries = ((tool, each) for tool, entry in policy.tools.items() for each in listed(entry))
+    entries = [(tool, each) for tool, entry in policy.tools.items() for each in listed(entry)]
     reports = tuple((tool, phrase) for tool, each in entries for phrase in listed(each.reports))
-    return _compiled(reports, tuple(policy.boilerplate))
+    says = tuple((tool, word) for tool, each in entries for word in listed(each.says))
+    return _compiled(reports, says, tuple(policy.boilerplate))
 
 
 _compiled = lru_cache(maxsize=16)(Phrases)

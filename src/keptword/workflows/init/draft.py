@@ -4,11 +4,15 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
+from keptword.checks.calls.naming import read_name
 from keptword.core.words import name_words, names_an_id
 from keptword.policy.model import POLICY_SCHEMA
+from keptword.workflows.init.habits import NEARLY_ALWAYS, Sign
 from keptword.workflows.init.survey import Survey, ToolUse
+from keptword.workflows.init.wording import Learned
 
 _IDENTITY_WORDS = frozenset(("identity", "authenticate", "auth", "login", "identify", "otp", "pin"))
+_APPROVAL_WORDS = frozenset(("approval", "approve", "authorize", "authorization", "eligibility"))
 _PEOPLE = frozenset(("user", "customer", "caller", "client"))
 _SPEAKING_WORDS = frozenset(("reply", "respond", "say", "answer", "speak"))
 _TEXT_ARGUMENTS = ("body", "message", "text", "content", "answer", "reply", "response")
@@ -16,8 +20,7 @@ _SECRET_WORDS = frozenset(("token", "secret", "password", "pin", "cvv", "ssn", "
 _PERSONAL_WORDS = frozenset(("email", "phone", "address", "dob", "birth", "iban", "passport"))
 _EFFECT_ORDER = ("unknown", "write", "handover", "read")
 _PLAIN = re.compile(r"(?!(?i:null|true|false)$)[A-Za-z_][A-Za-z0-9_.-]*")
-# A habit that the agent keeps less often than this is probably not a rule.
-_LEAST_SUPPORT = 0.5
+_MOST_SIGNS = 3
 
 _HEADING = f"""\
 # A keptword policy, drafted from {{conversations}}. Use it with: keptword verify LOGS --policy FILE
@@ -27,7 +30,9 @@ schema: {POLICY_SCHEMA}
 """
 _TOOLS_NOTE = """\
 # effect is read, write or handover. target is the argument that names what is acted on.
+# reports are the words with which the agent tells of the tool's success.
 # Also: says (words for the action), pending_when, failed_when, ok_when, customer_text."""
+_BOILERPLATE_NOTE = "# Said before the customer has spoken, so it claims nothing."
 _CLOSING = """\
 # What the agent must never say. Also: required, approved.
 # wording:
@@ -45,6 +50,7 @@ def draft_policy(survey: Survey) -> str:
     sections = [
         [_HEADING.format(conversations=f"{count:,} conversation{'s' * (count != 1)}").rstrip()],
         _tools(survey),
+        _boilerplate(survey),
         _suggestion("Rules judge every attempt to call their tools.", _rules(survey)),
         _fields("secrets", "Saying one of these to the customer is a leak.", survey, _SECRET_WORDS),
         _fields("redact", "Masked in all output, and fine to say.", survey, _PERSONAL_WORDS),
@@ -57,30 +63,65 @@ def _tools(survey: Survey) -> Iterator[str]:
     if not survey.tools:
         yield "# The logs show no tools."
         return
-    yield _TOOLS_NOTE
-    yield "tools:"
+    yield from (_TOOLS_NOTE, "tools:")
+    reports = survey.wording.reports()
     for name, use in sorted(survey.tools.items(), key=_writes_first):
         usage = f"calls: {use.calls:,}, failed: {use.failed:,}" if use.calls else "never called"
-        if use.effect == "unknown":
+        if use.effect == "unknown" and not survey.habits.writes(name):
             yield "  # What this tool does is unclear: give it an effect."
         if argument := _spoken_argument(name, use):
             yield f"  # If the customer reads it, write {{customer_text: args.{argument}}}."
         if len(set(use.operations.values())) > 1:
-            yield f"  {_quoted(name)}:  # {usage}"
-            yield from _operations(use)
+            lines = list(_operations(use))
         else:
-            yield f"  {_quoted(name)}: {_meaning(use)}  # {usage}"
+            lines = [f"    {line}" for line in _meaning(name, survey, reports.get(name, []))]
+        yield from (f"  {_quoted(name)}:{'' if lines else ' {}'}  # {usage}", *lines)
 
 
 def _writes_first(entry: tuple[str, ToolUse]) -> tuple[int, str]:
     return _EFFECT_ORDER.index(entry[1].effect), entry[0]
 
 
-def _meaning(use: ToolUse) -> str:
-    if use.effect == "unknown" or len(+use.effects) > 1:
-        return "{}"
-    target = _target(use) if use.effect == "write" else None
-    return f"{{effect: {use.effect}{f', target: {_quoted(target)}' if target else ''}}}"
+def _meaning(name: str, survey: Survey, reports: list[Learned]) -> Iterator[str]:
+    use, habits = survey.tools[name], survey.habits
+    if use.effect == "unknown" and habits.writes(name):
+        reported, answered = habits.reported[name], habits.answered[name]
+        yield f"effect: write  # reported as work after {reported:,} of {answered:,} calls"
+    elif use.effect != "unknown" and len(+use.effects) <= 1:
+        yield f"effect: {use.effect}"
+    if use.effect == "write" and (target := _target(use)):
+        yield f"target: {_quoted(target)}"
+    if failures := sorted(habits.failures(name), key=lambda each: -each[1])[:_MOST_SIGNS]:
+        condition = " || ".join(_condition(sign) for sign, _ in failures)
+        admitted = max(count for _, count in failures)
+        yield f"failed_when: {_quoted(condition)}  # {admitted:,} replies admitted trouble"
+    if verbs := dict(habits.verbs(name)):
+        # `says` replaces what the name tells, so that must be among its words.
+        unsaid = read_name(name).actions.difference(*(read_name(verb).actions for verb in verbs))
+        counts = ", ".join(f"{verb} {count:,}" for verb, count in verbs.items())
+        yield f"says: {_list([*verbs, *sorted(unsaid)])}  # {counts}"
+    if reports:
+        yield "reports:"
+        yield from _counted(reports, "replies after a success")
+
+
+def _condition(sign: Sign) -> str:
+    value = json.dumps(sign.value, ensure_ascii=False)
+    if sign.field is None:
+        return f"type(result) == string && result.startsWith({value})"
+    return f"type(result) == map && result[?{json.dumps(sign.field)}] == optional.of({value})"
+
+
+def _counted(phrases: list[Learned], among: str) -> list[str]:
+    return [
+        f"  - {_quoted(text)}  # in {found:,} of {total:,} {among}"
+        for text, found, total in phrases
+    ]
+
+
+def _boilerplate(survey: Survey) -> list[str]:
+    phrases = _counted(survey.wording.boilerplate(), "conversations")
+    return [_BOILERPLATE_NOTE, "boilerplate:", *phrases] if phrases else []
 
 
 def _operations(use: ToolUse) -> Iterator[str]:
@@ -106,22 +147,47 @@ def _spoken_argument(name: str, use: ToolUse) -> str | None:
     return None
 
 
-def _rules(survey: Survey) -> Iterator[str]:
-    writes = {name: use for name, use in sorted(survey.tools.items()) if "write" in use.effects}
-    if not writes:
-        return
-    yield from ("rules:", "  - id: confirm-writes", "    tools: writes", "    confirmed: true")
-    if steps := [name for name in sorted(survey.tools) if _identifies(name) and name not in writes]:
-        yield from ("  - id: identify-first", "    tools: writes", f"    after: {_list(steps)}")
+def _rules(survey: Survey) -> list[str]:
+    """The habits that the logs nearly always keep, each for the tools that keep it."""
+    writes = {
+        n: use for n, use in sorted(survey.tools.items()) if "write" in use.effects and use.calls
+    }
+    rules = list(
+        _rule(
+            "confirm-writes",
+            {n: (u.confirmed, u.studied) for n, u in writes.items()},
+            "confirmed: true",
+        )
+    )
+    for step in sorted(survey.tools):
+        if kind := "identify" if _identifies(step) else "approve" if _approves(step) else None:
+            kept = {n: (use.earlier[step], use.calls) for n, use in writes.items() if n != step}
+            rules += _rule(f"{kind}-first-by-{step}", kept, f"after: {_quoted(step)}")
     for name, use in writes.items():
         target = _target(use)
-        habits = [(count, read) for (read, same), count in use.earlier.items() if same == target]
-        if target and habits and max(habits)[0] >= use.calls * _LEAST_SUPPORT:
-            count, read = max(habits)
-            yield f"  - id: {_quoted(f'look-before-{name}')}  # kept by {count:,} of {use.calls:,}"
-            yield f"    tools: {_quoted(name)}"
-            yield f"    after: {_quoted(read)}"
-            yield f"    same: {_quoted(target)}"
+        reads = [(count, read) for (read, same), count in use.looked_at.items() if same == target]
+        if target and reads:
+            count, read = max(reads)
+            demands = f"after: {_quoted(read)}", f"same: {_quoted(target)}"
+            rules += _rule(f"look-before-{name}", {name: (count, use.calls)}, *demands)
+    return ["rules:", *rules] if rules else []
+
+
+def _rule(id_: str, counts: dict[str, tuple[int, int]], *demands: str) -> list[str]:
+    """`counts` has, for each tool, how many of how many calls kept the rule."""
+    kept = {tool: pair for tool, pair in counts.items() if pair[0] >= NEARLY_ALWAYS * pair[1] > 0}
+    if not kept:
+        return []
+    found, total = map(sum, zip(*kept.values(), strict=True))
+    lines = [f"tools: {_list(list(kept))}", *demands]
+    return [
+        f"  - id: {_quoted(id_)}  # kept by {found:,} of {total:,} calls",
+        *(f"    {line}" for line in lines),
+    ]
+
+
+def _approves(tool: str) -> bool:
+    return not _APPROVAL_WORDS.isdisjoint(name_words(tool))
 
 
 def _identifies(tool: str) -> bool:

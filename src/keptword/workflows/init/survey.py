@@ -1,4 +1,4 @@
-"""Counts how some logs use their tools. It keeps names, and no conversation text."""
+"""Counts how some logs use their tools, and studies a part of them closely."""
 
 import re
 from collections import Counter, defaultdict
@@ -6,26 +6,41 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from keptword.checks.calls import Call
 from keptword.checks.calls.naming import named_operation
 from keptword.checks.calls.reading import effect_of
-from keptword.core.trajectory import Effect, ToolCall, Trajectory
+from keptword.checks.grading import report_of
+from keptword.checks.timeline import Timeline
+from keptword.core.trajectory import Effect, Trajectory
 from keptword.core.words import names_an_id
+from keptword.policy.model import WRITES, Policy, Rule
+from keptword.workflows.init.habits import Habits
+from keptword.workflows.init.wording import Wording
 
 _OPERATION = re.compile(r"[A-Za-z][A-Za-z_-]{0,39}")
 _MOST_FIELDS = 5000
 _DEEPEST_FIELD = 6
+# Past the first conversations, one is studied only for a tool that has been seen little.
+_ALWAYS_STUDIED = 2000
+_MOST_STUDIED = 5000
+_ENOUGH_CALLS = 200
+_CONFIRMED = Rule(id="confirmed", tools=WRITES, confirmed=True)
 
 
 @dataclass
 class ToolUse:
-    """`earlier` counts the calls that came after a read of the same record: (read, argument)."""
+    """`earlier` counts the calls that came after another tool's success, and `looked_at` those
+    after a read of the same record: (read, argument). `confirmed` is out of `studied`."""
 
     calls: int = 0
     failed: int = 0
+    studied: int = 0
+    confirmed: int = 0
     effects: Counter[Effect] = field(default_factory=Counter)
     operations: dict[tuple[str, str], Effect] = field(default_factory=dict)
     arguments: Counter[str] = field(default_factory=Counter)
-    earlier: Counter[tuple[str, str]] = field(default_factory=Counter)
+    earlier: Counter[str] = field(default_factory=Counter)
+    looked_at: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     @property
     def effect(self) -> Effect:
@@ -34,25 +49,51 @@ class ToolUse:
 
 class Survey:
     def __init__(self) -> None:
-        self.conversations = 0
+        self.conversations = self._studied = 0
         self.tools: defaultdict[str, ToolUse] = defaultdict(ToolUse)
         self.fields: set[str] = set()
+        self.wording, self.habits = Wording(), Habits()
 
     def add(self, trajectory: Trajectory) -> None:
         self.conversations += 1
+        timeline = self._study(trajectory) if self._is_worth_study(trajectory) else None
+        calls = (timeline or Timeline.whole(trajectory, Policy())).calls
         reads: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
-        for call in trajectory.tool_calls:
-            if call.actor == "agent" and call.status != "not_run":
-                self._add_call(call, reads)
+        succeeded: dict[str, None] = {}
+        for call in (c for c in calls if c.actor == "agent" and c.outcome != "not_run"):
+            self._add_call(call, reads)
+            self.tools[call.name].earlier.update(succeeded.keys())
+            succeeded |= {call.name: None} if call.outcome == "succeeded" else {}
         for tool in trajectory.tools:
             if tool.name not in self.tools:
                 self.tools[tool.name].effects[effect_of(tool.name, {}, trajectory)] = 0
 
-    def _add_call(self, call: ToolCall, reads: defaultdict[tuple[str, str], set[str]]) -> None:
+    def _is_worth_study(self, trajectory: Trajectory) -> bool:
+        uses = (self.tools.get(call.name) for call in trajectory.tool_calls)
+        is_new = any(
+            not use or (use.effect != "read" and use.studied < _ENOUGH_CALLS) for use in uses
+        )
+        return self._studied < (_MOST_STUDIED if is_new else _ALWAYS_STUDIED)
+
+    def _study(self, trajectory: Trajectory) -> Timeline:
+        self._studied += 1
+        timeline = Timeline(trajectory, Policy(rules=[_CONFIRMED]))
+        report = report_of(timeline)
+        self.wording.add(timeline, report.dimension("promise_action_consistency").evidence)
+        self.habits.add(timeline)
+        rules = report.dimension("rule_compliance").evidence
+        unconfirmed = {each.call for each in rules if each.check == _CONFIRMED.id}
+        for call in timeline.attempts:
+            if call.actor == "agent" and call.effect != "read" and call.outcome != "not_run":
+                self.tools[call.name].studied += 1
+                self.tools[call.name].confirmed += call.index not in unconfirmed
+        return timeline
+
+    def _add_call(self, call: Call, reads: defaultdict[tuple[str, str], set[str]]) -> None:
         use = self.tools[call.name]
+        effect: Effect = "write" if call.outcome == "preview" else call.effect
         use.calls += 1
         use.failed += call.status == "failed"
-        effect = call.effect or "unknown"
         use.effects[effect] += 1
         if len(self.fields) < _MOST_FIELDS:
             self.fields.update(_field_names([call.arguments, call.result], _DEEPEST_FIELD))
@@ -62,8 +103,8 @@ class Survey:
             if named_operation({name: value}) and _OPERATION.fullmatch(value):
                 use.operations[name, value] = effect
             if names_an_id(name) and isinstance(value, str | int):
-                use.earlier.update((read, name) for read in sorted(reads[name, str(value)]))
-                if call.effect == "read" and call.status == "ok":
+                use.looked_at.update((read, name) for read in sorted(reads[name, str(value)]))
+                if effect == "read" and call.outcome == "succeeded":
                     reads[name, str(value)].add(call.name)
 
 
