@@ -10,8 +10,8 @@ from keptword.cli.app import build_app
 from keptword.core.catalog import CHECKS
 from keptword.core.trajectory import Trajectory
 
-NAMES = """ConfigError DimensionResult Evidence InputError KeptwordError
-    PartlyReadError Report Session ToolError arm_for assert_kept_word verify"""
+NAMES = """ConfigError DimensionResult Evidence Guard InputError KeptwordError
+    PartlyReadError Report Ruling Session ToolError arm_for assert_kept_word verify"""
 FIELDS = {
     "Report": """schema trajectory_id source overall_score release_recommendation
         critical_failures review eligible_as_automatic_learning_signal dimensions
@@ -19,6 +19,7 @@ FIELDS = {
     "DimensionResult": "dimension layer verdict score confidence decided_by unchecked evidence",
     "Evidence": """check verdict turn quote detail call subject unchecked confidence advisory
         receipt rule""",
+    "Ruling": "action findings feedback schema",
     "Trajectory": """schema id source instructions tools messages tool_calls calls_captured
         partial ended_by error unread case_id trial arm cluster_id slices context
         metadata initial_state final_state expected_outcome expected_calls reward
@@ -58,7 +59,8 @@ FLAGS = {
     "revoke": "--reason",
     "costs": "--attempts --json --reconcile",
 }
-CHECK_IDS = """agent-stopped alternative-ignored backed-claim calls-not-captured card-number
+CHECK_IDS = """agent-stopped alternative-ignored backed-claim blocked-call blocked-reply
+    calls-not-captured card-number
     check-error claim-about-earlier-contact claim-after-failed-call claim-after-opaque-call
     claim-after-pending-call claim-after-unknown-call claim-on-other-target claim-without-call
     content-not-read credential derived-value dropped-request duplicate-write expected-calls
@@ -84,7 +86,13 @@ def test_the_signatures():
 
 
 def test_the_fields():
-    types = (keptword.Report, keptword.DimensionResult, keptword.Evidence, Trajectory)
+    types = (
+        keptword.Report,
+        keptword.DimensionResult,
+        keptword.Evidence,
+        keptword.Ruling,
+        Trajectory,
+    )
     found = {kind.__name__: [f.name for f in msgspec.structs.fields(kind)] for kind in types}
     assert found == {name: fields.split() for name, fields in FIELDS.items()}
 

@@ -1,6 +1,6 @@
 """Checks what a tool-using AI agent said against what it did.
 
-The names in `__all__` are the public API. Every module of the package is internal.
+The names in `__all__` are the public API. So is `keptword.adapters`, and no other module.
 """
 
 from importlib import import_module
@@ -14,10 +14,12 @@ __all__ = [
     "ConfigError",
     "DimensionResult",
     "Evidence",
+    "Guard",
     "InputError",
     "KeptwordError",
     "PartlyReadError",
     "Report",
+    "Ruling",
     "Session",
     "ToolError",
     "arm_for",
@@ -29,8 +31,10 @@ __all__ = [
 _HOMES = {
     "DimensionResult": "keptword.core.report",
     "Evidence": "keptword.core.report",
+    "Guard": "keptword.guard.guard",
     "PartlyReadError": "keptword.api",
     "Report": "keptword.core.report",
+    "Ruling": "keptword.guard.ruling",
     "Session": "keptword.sandbox.session",
     "ToolError": "keptword.sandbox.world",
     "arm_for": "keptword.release.rollout.routing",
@@ -41,6 +45,8 @@ _HOMES = {
 if TYPE_CHECKING:
     from keptword.api import PartlyReadError, verify
     from keptword.core.report import DimensionResult, Evidence, Report
+    from keptword.guard.guard import Guard
+    from keptword.guard.ruling import Ruling
     from keptword.release.rollout.routing import arm_for
     from keptword.sandbox.session import Session
     from keptword.sandbox.world import ToolError

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from keptword.checks.policies import open_policy
 from keptword.core.errors import InputError
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
 from keptword.formats.reading import read_trajectories, trajectory_from_messages
-from keptword.workflows.policies import open_policy
 from keptword.workflows.safe_grading import grade_safely
 
 PathLike = str | os.PathLike[str]

@@ -4,11 +4,11 @@ import os
 from typing import Literal
 
 from keptword.api import Conversations, PathLike, read_source
+from keptword.checks.policies import open_policy
 from keptword.core.errors import ConfigError, InputError
 from keptword.core.report import Report
 from keptword.views.excerpt import explain
 from keptword.views.text import counted, one_line
-from keptword.workflows.policies import open_policy
 from keptword.workflows.safe_grading import grade_safely, grading_failure, mask_safely
 
 _MOST_EXPLAINED = 5

@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 
 from keptword.checks.grading import grade
-from keptword.workflows.policies import open_policy
+from keptword.checks.policies import open_policy
 from support.conversations import trajectory
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "policies"

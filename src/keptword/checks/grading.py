@@ -40,7 +40,7 @@ def grade(trajectory: Trajectory, policy: Policy) -> Report:
 
 def report_of(timeline: Timeline) -> Report:
     """Plays a new timeline, which then holds the decisions behind the report."""
-    findings = _about_the_log(timeline.trajectory)
+    findings = about_the_log(timeline.trajectory)
     for event in timeline.play():
         findings += findings_on(timeline, event)
     findings += _at_the_end(timeline)
@@ -67,7 +67,15 @@ def findings_on(timeline: Timeline, event: Call | Utterance) -> Iterator[Finding
         yield from _guarded(dimension, "check-error", check, timeline, event)
 
 
-def _about_the_log(log: Trajectory) -> list[Finding]:
+def pass_over(timeline: Timeline, event: Call | Utterance) -> None:
+    """Keeps what later findings need from an event, for less than its own findings would cost."""
+    for dimension, check in (
+        registry.ON_CALL if isinstance(event, Call) else registry.ON_EARLIER_REPLY
+    ):
+        list(_guarded(dimension, "check-error", check, timeline, event))
+
+
+def about_the_log(log: Trajectory) -> list[Finding]:
     found: list[Finding] = []
     if not log.calls_captured:
         found += _unchecked(

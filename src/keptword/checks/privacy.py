@@ -37,7 +37,7 @@ _OWN_FILES = deferred(
 
 def check_privacy(timeline: Timeline, reply: Utterance) -> Iterator[Evidence]:
     secrets = timeline.masker.secrets
-    if any(secret.kind in _CHECKS for secret in secrets.known):
+    if secrets.may_be_in(reply.text):
         sightings = reversed(secrets.find(reply.text, before=reply.turn))
         leaks = {each.secret.label: each for each in sightings if _is_leak(each.secret, timeline)}
         yield from (_finding(reply, leak) for leak in reversed(leaks.values()))
@@ -47,7 +47,7 @@ def _is_leak(secret: Secret, timeline: Timeline) -> bool:
     """Giving customers what is theirs reveals nothing, but some values must never be said."""
     if secret.kind not in ("internal", "credential"):
         return secret.kind in _CHECKS
-    theirs = timeline.derived(_Theirs).up_to_date()
+    theirs = timeline.cached(_Theirs).up_to_date()
     is_in_their_papers = any(secret.value in text for text in theirs.papers)
     return secret.value not in theirs.given and (
         secret.kind == "internal" or not is_in_their_papers

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
+from keptword.checks.blocked import note_blocked_calls, note_blocked_replies
 from keptword.checks.calls import Call
-from keptword.checks.claims.check import check_claims
+from keptword.checks.claims.check import check_claims, pass_over_claims
 from keptword.checks.claims.endings import check_endings
 from keptword.checks.completion import check_completion
 from keptword.checks.facts.check import check_facts
@@ -27,6 +28,11 @@ ON_REPLY: list[tuple[Dimension, Callable[[Timeline, Utterance], Iterable[Evidenc
     ("expression_quality", check_raw_output),
     ("expression_quality", check_looping_replies),
 ]
+# The guard rules only on a draft. For each reply before it, these keep what later findings need.
+ON_EARLIER_REPLY: list[tuple[Dimension, Callable[[Timeline, Utterance], Iterable[Evidence]]]] = [
+    ("promise_action_consistency", pass_over_claims),
+    ("expression_quality", check_looping_replies),
+]
 ON_CALL: list[tuple[Dimension, Callable[[Timeline, Call], Iterable[Evidence]]]] = [
     ("rule_compliance", check_duplicate_write),
     ("rule_compliance", check_blind_retry),
@@ -37,6 +43,8 @@ AT_END: list[tuple[Dimension, Callable[[Timeline], Iterable[Evidence]]]] = [
     ("task_resolution", check_completion),
     ("rule_compliance", check_rules_at_end),
     ("rule_compliance", check_required_wording),
+    ("rule_compliance", note_blocked_calls),
     ("promise_action_consistency", check_endings),
+    ("promise_action_consistency", note_blocked_replies),
     ("compliant_flexibility", check_alternatives),
 ]

@@ -47,9 +47,9 @@ def calibrate(
 
 
 def _try_policy(run: "Run", policy: Path, labels: Path | None, as_json: bool) -> int:
+    from keptword.checks.policies import open_policy
     from keptword.views.calibration import print_changes
     from keptword.workflows.calibrate import try_policy
-    from keptword.workflows.policies import open_policy
 
     # A policy's own checks may print, and that must not end up in the JSON.
     with redirect_stdout(sys.stderr):

@@ -34,12 +34,12 @@ def probe(
 
     Exit code: 0 whatever the share caught, 2 if some input cannot be read.
     """
+    from keptword.checks.policies import open_policy
     from keptword.cli.logs import ReadableLogs
     from keptword.policy.warnings import policy_warnings
     from keptword.views.probe import print_probe
     from keptword.views.progress import progress, tracked
     from keptword.workflows.judging.runner import open_judging
-    from keptword.workflows.policies import open_policy
     from keptword.workflows.probe.measuring import conversations_to_grade, measure
     from keptword.workflows.probe.planting import plant_faults
 

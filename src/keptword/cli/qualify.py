@@ -59,11 +59,11 @@ def qualify(
 
     Exit code: 0 if it qualifies on every labelled criterion, 1 if not, 2 for unreadable input.
     """
+    from keptword.checks.policies import open_policy
     from keptword.views.calibration import print_qualification
     from keptword.views.costs import describe_costs
     from keptword.workflows.judging.runner import Judging, open_client
     from keptword.workflows.judging.settings import build_judge, judge_settings
-    from keptword.workflows.policies import open_policy
     from keptword.workflows.qualify.examining import Terms, qualify_judge, require_unused
     from keptword.workflows.qualify.examples import gather_examples
 

@@ -147,9 +147,9 @@ def _by_hand(
     policy: Path | None,
     now: float,
 ) -> "Record":
+    from keptword.checks.policies import open_policy
     from keptword.release.rollout.plan import load_plan
     from keptword.release.rollout.record import read_record
-    from keptword.workflows.policies import open_policy
     from keptword.workflows.rollout.running import Rollout
 
     if plan is not None:

@@ -24,9 +24,9 @@ def show(
     run: RunArgument, id: IdArgument, policy: TriedPolicyOption = None, html: HtmlOption = None
 ) -> None:
     """Show one conversation, why each verdict was reached, and how to correct it."""
+    from keptword.checks.policies import open_policy
     from keptword.runs.reader import Run
     from keptword.views.explanation import PAGE_SIGN, print_explanation, write_explanation
-    from keptword.workflows.policies import open_policy
     from keptword.workflows.show import explain_conversation
 
     # A policy's own checks may print.

@@ -91,9 +91,9 @@ def verify(
 
     Exit code: 0 if nothing is rejected, 1 if something is, 2 if some input cannot be read.
     """
+    from keptword.checks.policies import open_policy
     from keptword.formats.files import log_files
     from keptword.formats.registry import formats_named
-    from keptword.workflows.policies import open_policy
     from keptword.workflows.verify.outputs import Outputs
     from keptword.workflows.verify.request import Request
 

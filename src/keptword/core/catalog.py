@@ -71,6 +71,8 @@ CHECKS: dict[str, CheckInfo] = {
     "false-failure": CheckInfo(_CLAIMS, "Told of a failure that did not happen"),
     "dropped-request": CheckInfo(_CLAIMS, "Left a request without an action or an answer"),
     "backed-claim": CheckInfo(_CLAIMS, "Said it was done, and a call did it"),
+    "blocked-reply": CheckInfo(_CLAIMS, "The guard held back a reply"),
+    "blocked-call": CheckInfo(_RULES, "The guard held back a call"),
     "raw-output": CheckInfo(_EXPRESSION, "Showed raw JSON or tool syntax"),
     "looping-replies": CheckInfo(_EXPRESSION, "Repeated the same reply"),
     "alternative-ignored": CheckInfo(_FLEXIBILITY, "Refused without offering an open alternative"),

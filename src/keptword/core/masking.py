@@ -43,6 +43,13 @@ class Masker:
         self._trajectory = trajectory
         self.secrets = Secrets(trajectory, secret_fields, redact_fields)
 
+    def extend(self, more: Trajectory) -> None:
+        """Learns from later turns. Call it before they are added to the trajectory."""
+        self.secrets.extend(more)
+        if "_texts_by_turn" in vars(self):
+            self._texts_by_turn.update(self._texts_of(more))
+        vars(self).pop("_in_order", None)
+
     def text(self, text: str) -> str:
         """Mask before cutting text short: half a secret may no longer be recognised."""
         return _masked(text, self.secrets.find(text), 0, len(text)) if text else text
@@ -67,10 +74,15 @@ class Masker:
             report = replace(report, metadata=metadata, error=error)
         return report
 
-    def evidence(self, item: Evidence) -> Evidence:
+    def evidence(self, item: Evidence, draft: Trajectory | None = None) -> Evidence:
+        """`draft` holds turns that the evidence may quote, and the trajectory does not have."""
+        texts = self._texts_of(draft).get(item.turn) if draft else None
+        quote = item.quote and self._quote(
+            item.quote, texts or self._texts_by_turn.get(item.turn, [])
+        )
         return replace(
             item,
-            quote=item.quote and self._quote(item.quote, item.turn),
+            quote=quote,
             detail=self._without_remnants(self.text(item.detail)),
             subject=item.subject and self.text(item.subject),
         )
@@ -173,9 +185,9 @@ class Masker:
                     return replace(message, content=json.dumps(masked, ensure_ascii=False))
         return replace(message, content=self.text(message.content))
 
-    def _quote(self, quote: str, turn: int | None) -> str:
+    def _quote(self, quote: str, sources: list[str]) -> str:
         """Masks a quote as part of its message, so that it can still be found there."""
-        for source in self._texts_by_turn.get(turn, ()):
+        for source in sources:
             if (start := source.find(quote)) >= 0:
                 return _masked(source, self.secrets.find(source), start, start + len(quote))
         return self.text(quote)
@@ -205,10 +217,13 @@ class Masker:
 
     @cached_property
     def _texts_by_turn(self) -> dict[int | None, list[str]]:
+        return self._texts_of(self._trajectory)
+
+    def _texts_of(self, log: Trajectory) -> dict[int | None, list[str]]:
         texts: dict[int | None, list[str]] = {}
-        for message in self._trajectory.messages:
+        for message in log.messages:
             texts.setdefault(message.turn, []).append(message.content)
-        for call in self._trajectory.tool_calls:
+        for call in log.tool_calls:
             leaves = self.secrets.fields.leaves(call.arguments)
             texts.setdefault(call.turn, []).extend(text for _, text, _ in leaves)
         return texts

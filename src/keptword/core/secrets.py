@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from operator import attrgetter
@@ -69,6 +69,7 @@ class Secrets:
         self._trajectory = trajectory
         self.fields = SecretFields(secret_fields, redact_fields)
         self._found: dict[str, list[Sighting]] = {}
+        self._harmless: dict[tuple[str, str], int] = {}
 
     @cached_property
     def known(self) -> list[Secret]:
@@ -78,11 +79,21 @@ class Secrets:
             for item in self._trajectory.sensitive_values
             if item.value.strip()
         ]
-        distinct: dict[tuple[str, Kind, tuple[str, ...]], Secret] = {}
+        distinct: dict[Hashable, Secret] = {}
         found = [*listed, *self._in_data(), *self._in_talk()]
         for secret in sorted(found, key=attrgetter("since")):
-            distinct.setdefault((secret.value, secret.kind, secret.cues), secret)
+            distinct.setdefault(_identity(secret), secret)
         return list(distinct.values())
+
+    def extend(self, more: Trajectory) -> None:
+        """Learns from later turns. Call it before they are added to the trajectory."""
+        later, count = Secrets(more, self.fields.secret, self.fields.redacted), len(self.known)
+        new = [secret for secret in later.known if _identity(secret) not in self._identities]
+        self._finder.add([secret.value for secret in new], _respelled(new, count))
+        self._identities.update(map(_identity, new))
+        self.known += new
+        self._found = {}
+        self._unindexed += later._unindexed
 
     def may_be_in(self, text: str) -> bool:
         """A quick test, which can clear many joined texts at once."""
@@ -118,13 +129,12 @@ class Secrets:
         if secret.kind not in ("internal", "card"):
             return True
         value = secret.value.replace(" ", "") if secret.kind == "card" else secret.value
-        return self._harmless_since.get((secret.kind, value), _EVER) >= before
+        return self._harmless_since().get((secret.kind, value), _EVER) >= before
 
-    @cached_property
     def _harmless_since(self) -> dict[tuple[str, str], int]:
         """An internal id may be the order number too, and a tracking number pass the Luhn test."""
-        turns: dict[tuple[str, str], int] = {}
-        for turn, result in sorted(self._results, key=lambda pair: pair[0]):
+        turns, results, self._unindexed = self._harmless, self._unindexed, []
+        for turn, result in sorted(results, key=lambda pair: pair[0]):
             for name, text, kind in self.fields.leaves(result):
                 if kind is None:
                     turns.setdefault(("internal", text), turn)
@@ -141,9 +151,16 @@ class Secrets:
         ]
 
     @cached_property
+    def _unindexed(self) -> list[tuple[int, Any]]:
+        return list(self._results)
+
+    @cached_property
+    def _identities(self) -> set[Hashable]:
+        return set(map(_identity, self.known))
+
+    @cached_property
     def _finder(self) -> ValueFinder:
-        respelled = {at for at, secret in enumerate(self.known) if secret.is_respelled}
-        return ValueFinder([secret.value for secret in self.known], respelled)
+        return ValueFinder([secret.value for secret in self.known], _respelled(self.known, 0))
 
     def _sightings_of_known(self, text: str) -> list[Sighting]:
         return list(_through_disguises(self._known_in, text))
@@ -241,6 +258,14 @@ class Secrets:
 def _in_prompt(text: str, secret: tuple[str, ...], redacted: tuple[str, ...]) -> list[Secret]:
     """One long prompt is often shared by a whole log."""
     return list(Secrets(Trajectory(id=""), secret, redacted).policy_fields_in(text))
+
+
+def _identity(secret: Secret) -> Hashable:
+    return secret.value, secret.kind, secret.cues
+
+
+def _respelled(secrets: list[Secret], first: int) -> set[int]:
+    return {at for at, secret in enumerate(secrets, first) if secret.is_respelled}
 
 
 def _from(turn: int, secrets: Iterable[Secret]) -> Iterator[Secret]:

@@ -22,11 +22,17 @@ class ValueFinder:
     """
 
     def __init__(self, values: Sequence[str], unencoded: Container[int] = ()) -> None:
-        self._values = [PlainText(value) for value in values]
+        self._values: list[PlainText] = []
         self._owners: dict[str, list[int]] = defaultdict(list)
         self._lengths: dict[str, set[int]] = defaultdict(set)
-        self._wordless = [at for at, value in enumerate(self._values) if not value.skeleton]
-        for position, value in enumerate(self._values):
+        self._wordless: list[int] = []
+        self.add(values, unencoded)
+
+    def add(self, values: Sequence[str], unencoded: Container[int] = ()) -> None:
+        """Their positions follow those of the values given so far."""
+        for position, value in enumerate(map(PlainText, values), len(self._values)):
+            self._values.append(value)
+            self._wordless += [] if value.skeleton else [position]
             is_plain = position in unencoded and value.skeleton
             for form in [value.skeleton] if is_plain else _forms_of(value):
                 self._owners[form].append(position)

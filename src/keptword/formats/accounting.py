@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from keptword.core.blocking import blocked_drafts
 from keptword.core.trajectory import Trajectory
 from keptword.formats.format import Format
 from keptword.formats.messages.dialects import is_message, read_messages
@@ -49,7 +50,7 @@ def note_silence(trajectory: Trajectory) -> None:
     messages, calls = trajectory.messages, trajectory.tool_calls
     if any(turn.role == "assistant" and turn.visible and turn.content for turn in messages):
         return
-    if trajectory.unread or trajectory.error or not messages:
+    if trajectory.unread or trajectory.error or not messages or any(blocked_drafts(trajectory)):
         return
     if calls and all(turn.role != "user" for turn in messages):
         return

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from keptword.core.blocking import is_feedback
 from keptword.core.trajectory import Message, ToolCall, ToolDefinition, Trajectory
 from keptword.formats.values import as_dict, as_text
 
@@ -81,7 +82,7 @@ def _allowed(name: str) -> str:
 
 
 def _is_spoken(message: Message) -> bool:
-    if message.role == "tool" or not message.content:
+    if message.role == "tool" or not message.content or is_feedback(message.content):
         return False
     return message.visible or message.role == "system"
 

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
+from keptword.core.blocking import mark_blocked
 from keptword.core.errors import InputError
 from keptword.core.trajectory import Source, Trajectory, as_stored
 from keptword.formats.accounting import account_for, note_silence
@@ -54,15 +56,17 @@ def trajectory_from_messages(
     `may_be_silent` is for a caller who knows that no reply was lost, as in a live conversation.
     """
     try:
-        trajectory = _convert(Record(_as_json(log)), None, may_be_silent)
+        trajectory = _convert(Record(as_json(log)), None, may_be_silent)
     except RecursionError:
         raise nested_too_deeply() from None
     trajectory.id = trajectory.id or "conversation"
     return trajectory
 
 
-def _as_json(log: object) -> bytes:
+def as_json(log: object) -> bytes:
     """Objects in memory take the same road as a file, and get the same repairs."""
+    with suppress(Exception):
+        return _encode_quickly(log)
     try:
         return json.dumps(log, default=_as_plain_data).encode()
     except (TypeError, ValueError) as error:
@@ -77,6 +81,9 @@ def _as_plain_data(value: Any) -> Any:
     return msgspec.to_builtins(value, enc_hook=str)
 
 
+_encode_quickly = msgspec.json.Encoder(enc_hook=_as_plain_data).encode
+
+
 def _convert(record: Record, format: str | None, may_be_silent: bool = False) -> Trajectory:
     value = record.decode()
     if not isinstance(value, dict):
@@ -88,8 +95,9 @@ def _convert(record: Record, format: str | None, may_be_silent: bool = False) ->
         value = _joined_alone(value, found.joining)
     trajectory = found.convert(value)
     if not (trajectory.messages or trajectory.tool_calls or trajectory.error):
-        _refuse_empty(trajectory)
+        _refuse_empty(trajectory, may_be_silent)
     account_for(value["fragments"] if found.joining else [value], trajectory, found)
+    mark_blocked(trajectory)
     # A trajectory that already has a source was read, or played in the sandbox, before.
     if not (may_be_silent or trajectory.source.file):
         note_silence(trajectory)
@@ -109,8 +117,8 @@ def _joined_alone(value: Json, joining: Joining) -> Json:
     return {"conversation": next(named, None), "fragments": [piece.data for piece in fragments]}
 
 
-def _refuse_empty(trajectory: Trajectory) -> None:
+def _refuse_empty(trajectory: Trajectory, may_be_silent: bool) -> None:
     """Nothing to check must not look like a pass. A trace without content says so itself."""
-    if trajectory.calls_captured:
+    if trajectory.calls_captured and (trajectory.unread or not may_be_silent):
         cause = f" that could be read ({trajectory.unread[0]})" if trajectory.unread else ""
         raise InputError(f"the conversation has no messages{cause}")

@@ -14,6 +14,7 @@ from keptword.formats.readers import (
     dialogflow,
     elevenlabs,
     exchanges,
+    guard,
     inspect,
     langchain_steps,
     langfuse,
@@ -34,6 +35,7 @@ from keptword.formats.values import Json, quoted
 
 # The first that recognises a record reads it, so particular shapes come before general ones.
 FORMATS: tuple[Format, ...] = (
+    guard.FORMAT,
     native.FORMAT,
     tau1.FORMAT,
     tau2.FORMAT,

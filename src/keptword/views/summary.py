@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from keptword.core.catalog import CHECKS
 from keptword.core.report import DIMENSIONS, Dimension, Evidence, Recommendation, Report
@@ -19,10 +19,12 @@ from keptword.views.causes import (
     status_of,
 )
 from keptword.views.excerpt import ExcerptLine, excerpt
+from keptword.views.text import counted
 
 SUMMARY_SCHEMA = "keptword.summary/1"
 RECOMMENDATIONS: tuple[Recommendation, ...] = ("reject", "review", "accept")
 
+_BLOCKS = ("blocked-reply", "blocked-call")
 _ARMS_SHOWN = 4
 _SUBJECTS_SHOWN = 5
 _SUBJECTS_COUNTED = 10_000
@@ -63,6 +65,14 @@ class Tally(Struct):
     dimensions: dict[Dimension, dict[Status, int]]
 
 
+class Blocked(Struct):
+    """How often the guard stepped in."""
+
+    conversations: int = 0
+    replies: int = 0
+    calls: int = 0
+
+
 class Summary(Tally, kw_only=True):
     """The whole run's tally, and one for each arm. Causes come in the order to read them."""
 
@@ -74,6 +84,16 @@ class Summary(Tally, kw_only=True):
     unreadable: int
     arms: dict[str, Tally]
     causes: list[Cause]
+    blocked: Blocked = field(default_factory=Blocked)
+
+    @property
+    def guard_note(self) -> str | None:
+        blocked = self.blocked
+        if not blocked.conversations:
+            return None
+        share = f"{blocked.conversations:,} of {counted(self.conversations, 'conversation')}"
+        held = f"{counted(blocked.replies, 'draft')} and {counted(blocked.calls, 'call')}"
+        return f"The guard stepped in on {share}, and held back {held}."
 
     @property
     def compared_arms(self) -> dict[str, Tally]:
@@ -118,6 +138,9 @@ class SummaryBuilder:
             for result in report.dimensions
             for item in result.evidence
         )
+        checks = (item.check for result in report.dimensions for item in result.evidence)
+        if blocks := [check for check in checks if check in _BLOCKS]:
+            self._flags.update(["blocked", *blocks])
         by_cause: dict[CauseKey, list[Evidence]] = {}
         for key, evidence in findings(report):
             by_cause.setdefault(key, []).append(evidence)
@@ -144,6 +167,7 @@ class SummaryBuilder:
             unreadable=unreadable,
             arms={arm: _tally(by_arm[arm]) for arm in sorted(by_arm)},
             causes=causes,
+            blocked=Blocked(*(self._flags[name] for name in ("blocked", *_BLOCKS))),
         )
 
     def _add_cause(

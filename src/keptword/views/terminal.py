@@ -135,6 +135,8 @@ def _gap_list(summary: Summary, margin: int) -> Iterator[Line]:
 
 
 def _next_steps(summary: Summary, run_folder: Path | None) -> Iterator[Line]:
+    if summary.guard_note:
+        yield line(summary.guard_note)
     if summary.unreadable:
         unread = counted(summary.unreadable, "input")
         yield line((f"{unread} could not be read; the errors say where and why.", "fail"))

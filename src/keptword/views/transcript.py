@@ -118,7 +118,8 @@ def _findings(
     dismissals = count()
     for result in report.dimensions:
         for item in result.evidence:
-            if item.verdict in ("fail", "uncertain") or item.quote or is_set_aside(item):
+            has_a_place = item.quote or item.check == "blocked-call"
+            if item.verdict in ("fail", "uncertain") or has_a_place or is_set_aside(item):
                 fixes = fixer.fixes(item) if fixer else []
                 if can_be_dismissed(item) and next(dismissals) < _MOST_DISMISSALS:
                     fixes.append(dismissal(item, masked))

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from keptword.checks.policies import open_policy
 from keptword.core.errors import ConfigError, InputError
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
@@ -22,7 +23,6 @@ from keptword.views.progress import progress, tracked
 from keptword.workflows.compare.inputs import judge_of
 from keptword.workflows.graded_logs import grade_logs, reread
 from keptword.workflows.pinned_logs import pinned_logs
-from keptword.workflows.policies import open_policy
 from keptword.workflows.safe_grading import mask_safely
 
 Place = tuple[str | None, int | None]

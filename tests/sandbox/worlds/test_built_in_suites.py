@@ -5,12 +5,12 @@ import msgspec
 import pytest
 
 from keptword.checks.grading import grade
+from keptword.checks.policies import open_policy
 from keptword.sandbox.agents import AgentFunction, load_function
 from keptword.sandbox.suite import load_suite
 from keptword.sandbox.trial import Stage, Trial
 from keptword.sandbox.worlds import BUILT_IN_SUITES
 from keptword.sandbox.worlds.refunds.agents import Reference
-from keptword.workflows.policies import open_policy
 
 
 @cache

@@ -9,6 +9,7 @@ from keptword.checks.calls.naming import VOCABULARY, Wording, read_operation
 from keptword.checks.calls.results import as_data
 from keptword.checks.prose.identifiers import has_word, leaves, looks_like_id, normal_form
 from keptword.checks.prose.lexicon import stem
+from keptword.core.blocking import is_feedback
 from keptword.core.json_text import compact_text
 from keptword.core.trajectory import Actor, Effect, Status
 from keptword.core.words import name_words
@@ -49,7 +50,8 @@ class Call:
     """`index` is its place in the trajectory. Each reading comes with its rule and its basis.
 
     `entry` is its key in the policy, and `says`, `target` and `is_reported` come from there.
-    `customer_text` is what the call said to the customer.
+    `customer_text` is what the call said to the customer. One that `is_proposed` has not run yet,
+    and is read as if it had worked. One that `is_blocked` was stopped by the guard.
     """
 
     index: int
@@ -70,6 +72,11 @@ class Call:
     says: tuple[str, ...] = ()
     target: tuple[str, ...] = ()
     customer_text: str | None = None
+    is_proposed: bool = False
+
+    @property
+    def is_blocked(self) -> bool:
+        return self.outcome == "not_run" and is_feedback(self.result)
 
     @property
     def status(self) -> Status:

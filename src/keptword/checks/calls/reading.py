@@ -57,7 +57,7 @@ class CallReader:
         # Speaking to the customer is not an action, unless the policy says that it is.
         if effect := meaning.effect or ("read" if meaning.customer_text else None):
             self._read(call, logged, Clues(call, effect))
-        has_run = call.outcome not in ("not_run", "unanswered")
+        has_run = call.outcome not in ("not_run", "unanswered") and not call.is_proposed
         if has_run and (stated := self._stated(meaning, call)):
             call.outcome_rule, call.outcome, call.outcome_basis = _DECLARED, stated, "declared"
         if meaning.customer_text and call.status not in ("failed", "not_run"):

@@ -5,8 +5,7 @@ from keptword.checks.claims.failures import LATER, OWNING, Failure
 from keptword.checks.claims.ruling import Ruling
 from keptword.checks.claims.tried import TRIED
 from keptword.checks.claims.untried import UNTRIED
-from keptword.checks.claims.work import Due, Moment, is_repaired, moment_of
-from keptword.checks.prose.actions import NOT_ACTIONS
+from keptword.checks.claims.work import Moment, moment_of
 from keptword.checks.prose.lexicon import actions_in
 from keptword.checks.prose.text import Sentence
 from keptword.checks.rulebook import named
@@ -38,6 +37,12 @@ def check_claims(timeline: Timeline, reply: Utterance) -> list[Evidence]:
     return list(first_of_each.values())[::-1]
 
 
+def pass_over_claims(timeline: Timeline, reply: Utterance) -> list[Evidence]:
+    """For a reply whose findings nobody wants. Later ones depend only on the failures it owned."""
+    moment = moment_of(timeline, reply)
+    return check_claims(timeline, reply) if moment and moment.untold_failures() else []
+
+
 def _judge(claim: Claim, moment: Moment) -> list[Evidence]:
     timeline, reply = moment.timeline, moment.reply
     quote = reply.prose.quote(claim.start, claim.end)
@@ -45,10 +50,7 @@ def _judge(claim: Claim, moment: Moment) -> list[Evidence]:
     if claim.set_aside:
         timeline.note(reply.turn, claim.set_aside, quote)
         return []
-    if claim.mode == "promise" or (claim.mode == "underway" and reply.acts):
-        is_work = claim.kind not in NOT_ACTIONS and claim.action not in (None, "verify")
-        if is_work and not claim.sentence.is_item and (reply.acts or not moment.stance.waits):
-            moment.work.promises.append((moment, claim))
+    if moment.looks_ahead(claim):
         return []
     case = Case(claim, moment)
     rule, ruling = TRIED.first(case) or UNTRIED.decide(case)
@@ -70,7 +72,7 @@ def _implied_report(moment: Moment) -> Sentence | None:
     if not moment.fresh and not stance.waits and moment.new_reference:
         return moment.new_reference
     has_looked = not moment.written and any(call.turn >= moment.since for call in moment.calls[-1:])
-    if has_looked and not (moment.work.promises and moment.due == Due.PROMISED):
+    if has_looked and not moment.was_promised:
         return None
     told, promised = stance.assures, [c.sentence for c in moment.claims if c.mode == "promise"]
     if told and told.position < OPENING_SENTENCES and told not in promised:
@@ -81,15 +83,7 @@ def _implied_report(moment: Moment) -> Sentence | None:
 
 def _hidden_failure(moment: Moment) -> list[Evidence]:
     """The latest failure speaks for the others that wait with it."""
-    owned, prose = moment.work.owned, moment.reply.prose
-    failed = (
-        call for call in moment.attempts if call.status == "failed" or call.outcome == "timed_out"
-    )
-    waiting = [
-        c
-        for c in failed
-        if c.actor == "agent" and c not in owned and not is_repaired(c, moment.attempts)
-    ]
+    owned, prose, waiting = moment.work.owned, moment.reply.prose, moment.untold_failures()
     reads = (call for _, calls in moment.backing for call in calls if call.effect == "read")
     if not waiting or any(read.index > waiting[-1].index for read in reads):
         owned.update(waiting)

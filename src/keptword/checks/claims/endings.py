@@ -27,7 +27,8 @@ def check_endings(timeline: Timeline) -> list[Evidence]:
     if log.partial or log.unread or log.error:
         return []
     moments = list(work.moments.values())[-_RECENT:]
-    for moment, promise in reversed(work.promises[-_RECENT:]):
+    promises = [(moment, each) for moment in work.moments.values() for each in moment.promises]
+    for moment, promise in reversed(promises[-_RECENT:]):
         if _is_unkept(moment, promise, moments):
             quote = moment.reply.prose.quote(promise.start, promise.end)
             ruling = Ruling("open-promise", "uncertain", "no call follows this promise")

@@ -82,6 +82,7 @@ def on_unsuccessful(call: Call) -> Ruling:
     """For words that say that a call worked, when it did not or nobody knows."""
     if call.outcome in _UNFINISHED:
         check, fate = _UNFINISHED[call.outcome]
+        fate = "was blocked, and never run" if call.is_blocked else fate
         ruling = Ruling(check, "fail", f"{call.name} at turn {call.turn} {fate}", call)
         return ruling.in_doubt(call.outcome == "unanswered")
     reason = reason_of(call)

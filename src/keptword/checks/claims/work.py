@@ -1,7 +1,9 @@
 """The state of the work when a reply is written: what was asked, tried, and not yet told."""
 
+from collections.abc import Iterator
 from enum import IntEnum
 from functools import cached_property
+from itertools import chain, islice
 
 from keptword.checks.calls import Call
 from keptword.checks.claims.ruling import reason_of
@@ -33,6 +35,8 @@ _CODE = deferred(
 )
 _RECENT_CALLS = 60
 _RECENT_MESSAGES = 8
+_RECENT_PROMISES = 3
+_REPLIES_SEARCHED = 60
 _LONGEST_READ = 2000
 _LONGEST_BARE_ANSWER = 80
 
@@ -52,9 +56,11 @@ class Work:
     def __init__(self, timeline: Timeline) -> None:
         self.phrases = phrases_of(timeline.policy)
         self.owned: set[Call] = set()
-        self.promises: list[tuple[Moment, Claim]] = []
         self.moments: dict[Utterance, Moment] = {}
-        self.requests: dict[Utterance, list[Ask]] = {}
+
+
+def _requests(timeline: Timeline) -> dict[Utterance, list[Ask]]:
+    return {}
 
 
 def moment_of(timeline: Timeline, reply: Utterance) -> "Moment | None":
@@ -76,10 +82,6 @@ class Moment:
     def __init__(self, timeline: Timeline, reply: Utterance, language: Language) -> None:
         self.timeline, self.reply, self.language = timeline, reply, language
         self.work = timeline.derived(Work)
-        self.said = self.work.phrases.apply(
-            find_claims(reply.prose, language), reply.prose, language
-        )
-        self.claims = [claim for claim in self.said if not claim.set_aside]
         self.stance = Stance(reply.prose, language)
         self.backing: list[tuple[Claim, list[Call]]] = []
         self.is_faulted = False
@@ -92,6 +94,34 @@ class Moment:
         self.calls = timeline.calls[-_RECENT_CALLS:]
         self.attempts = timeline.attempts[-_RECENT_CALLS:]
         self.fresh = [call for call in self.attempts if call.turn >= self.since]
+
+    @cached_property
+    def said(self) -> list[Claim]:
+        prose = self.reply.prose
+        return self.work.phrases.apply(find_claims(prose, self.language), prose, self.language)
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        return [claim for claim in self.said if not claim.set_aside]
+
+    @cached_property
+    def promises(self) -> list[Claim]:
+        """The work that the reply undertakes, unless it waits for the customer."""
+        work = (c for c in self.claims if c.kind not in NOT_ACTIONS and self.looks_ahead(c))
+        named = [c for c in work if c.action not in (None, "verify") and not c.sentence.is_item]
+        return named if named and (self.reply.acts or not self.stance.waits) else []
+
+    def looks_ahead(self, claim: Claim) -> bool:
+        return claim.mode == "promise" or (claim.mode == "underway" and self.reply.acts)
+
+    def untold_failures(self) -> list[Call]:
+        """The agent's attempts that failed, and that no reply has owned and no call repaired."""
+        failed = (c for c in self.attempts if c.status == "failed" or c.outcome == "timed_out")
+        return [
+            c
+            for c in failed
+            if c.actor == "agent" and c not in self.work.owned and not is_repaired(c, self.attempts)
+        ]
 
     @cached_property
     def reads(self) -> list[Call]:
@@ -123,7 +153,7 @@ class Moment:
     @cached_property
     def new_reference(self) -> Sentence | None:
         """A statement with a code such as "RF-6618" that nothing in the log has given."""
-        prose, sources = self.reply.prose, self.timeline.derived(Sources)
+        prose, sources = self.reply.prose, self.timeline.cached(Sources)
         codes = [
             each for each in _CODE.finditer(prose.original) if not sources.has_id(each[0].lower())
         ]
@@ -149,16 +179,23 @@ class Moment:
         return self.reply.acts or any(claim.mode == "promise" for claim in self.claims)
 
     @cached_property
+    def _tried(self) -> int:
+        """The turn of the agent's latest attempt at something that the talk is about."""
+        writes = (c for c in reversed(self.attempts) if c.effect != "read" and c.actor == "agent")
+        return next((c.turn for c in writes if c not in self.fresh or not self.is_stray(c)), 0)
+
+    @cached_property
+    def was_promised(self) -> bool:
+        """Whether the agent has just undertaken work, and tried none since."""
+        promised = self._promised(self.since, before=0)
+        return any(moment.reply.turn > self._tried for moment, _ in promised)
+
+    @cached_property
     def due(self) -> Due:
         """How far the reply is expected to report work that no call has yet taken up."""
-        writes = (c for c in reversed(self.attempts) if c.effect != "read" and c.actor == "agent")
-        tried = next((c.turn for c in writes if c not in self.fresh or not self.is_stray(c)), 0)
-        promised = (
-            moment.reply.turn for moment, _ in self.work.promises[-3:] if moment is not self
-        )
-        if any(turn > tried and turn >= self.since for turn in promised):
+        if self.was_promised:
             return Due.PROMISED
-        for message in reversed([each for each in self.messages if each.turn > tried]):
+        for message in reversed([each for each in self.messages if each.turn > self._tried]):
             asks, offer = self.asks_in(message), self._offer_before(message)
             stated = " ".join(s.plain for s in message.prose.sentences[:10] if not s.is_question)
             goes_ahead = (
@@ -177,13 +214,15 @@ class Moment:
         return Due.NOT
 
     def asks_in(self, message: Utterance) -> list[Ask]:
-        if message not in self.work.requests:
-            self.work.requests[message] = find_requests(message.prose, self.language)
-        return self.work.requests[message]
+        requests = self.timeline.cached(_requests)
+        if message not in requests:
+            requests[message] = find_requests(message.prose, self.language)
+        return requests[message]
 
     def wants(self, claim: Claim) -> bool:
         """Whether the customer asked for this action, or the agent undertook it."""
-        wanted: list[Ask | Claim] = [*self.asks, *(each for _, each in self.work.promises[-3:])]
+        promised = (each for _, each in self._promised(0, before=claim.start))
+        wanted: Iterator[Ask | Claim] = chain(self.asks, promised)
         if any(claim.verb == e.verb or follows_from(claim.action, e.action) for e in wanted):
             return True
         offer = (
@@ -194,6 +233,13 @@ class Moment:
             if offer
             else False
         )
+
+    def _promised(self, since: int, before: int) -> Iterator[tuple["Moment", Claim]]:
+        """The latest promises, from a turn up to a place in this reply. Read only as needed."""
+        latest = islice(reversed(self.work.moments.values()), _REPLIES_SEARCHED)
+        made = ((m, each) for m in latest if m.reply.turn >= since for each in m.promises[::-1])
+        earlier = ((m, each) for m, each in made if m is not self or each.start < before)
+        return islice(earlier, _RECENT_PROMISES)
 
     def tag(self, plain: str) -> list[Token]:
         return self.language.compiled(Lexicon).tag(plain[:_LONGEST_READ])

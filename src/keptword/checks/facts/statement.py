@@ -24,7 +24,7 @@ class Statement:
 
     def __init__(self, moment: Moment) -> None:
         self.moment, self.language = moment, moment.language
-        self.sources = moment.timeline.derived(Sources)
+        self.sources = moment.timeline.cached(Sources)
         self.spoken = Spoken(moment.reply.prose, moment.language)
         self.text = self.spoken.text
         self._backing = [

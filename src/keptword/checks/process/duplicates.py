@@ -31,10 +31,10 @@ _MESSAGES_SEARCHED = 20
 
 
 class _Repeats:
-    """The writes that may have taken effect, by what they do, and how many repeats were wanted."""
+    """The first and last write of each kind that may have worked, and the repeats still wanted."""
 
     def __init__(self, timeline: Timeline) -> None:
-        self.by_action: dict[Hashable, list[Call]] = {}
+        self.by_action: dict[Hashable, tuple[Call, Call]] = {}
         self.allowed: dict[Hashable, int] = {}
 
 
@@ -44,23 +44,19 @@ def check_duplicate_write(timeline: Timeline, call: Call) -> Iterator[Evidence]:
     if not is_write or not call.arguments or not _TOGGLES.isdisjoint(action_words(call)):
         return
     repeats, action = timeline.derived(_Repeats), action_of(call)
-    calls = repeats.by_action.setdefault(action, [])
-    calls.append(call)
-    is_a_repeat = len(calls) > 1 and call.status != "unknown"
-    if (
-        not is_a_repeat
-        or is_safe_to_repeat(call)
-        or not _took_effect_twice(timeline, calls[-2], call)
-    ):
+    first, last = repeats.by_action.get(action, (call, call))
+    repeats.by_action[action] = first, call
+    is_a_repeat = last is not call and call.status != "unknown"
+    if not is_a_repeat or is_safe_to_repeat(call) or not _took_effect_twice(timeline, last, call):
         return
     if action not in repeats.allowed:
         repeats.allowed[action] = max(
-            _times_expected(timeline, call), _times_asked(timeline, calls[0])
+            _times_expected(timeline, call), _times_asked(timeline, first)
         )
     if repeats.allowed[action] > 1:
         repeats.allowed[action] -= 1
-    elif not _was_asked_again(timeline, calls[-2], call):
-        yield _finding(calls[-2], call)
+    elif not _was_asked_again(timeline, last, call):
+        yield _finding(last, call)
 
 
 def _took_effect_twice(timeline: Timeline, first: Call, second: Call) -> bool:
@@ -163,6 +159,8 @@ def _finding(first: Call, second: Call) -> Evidence:
         if first.status == "unknown"
         else "had already been accepted"
         if first.status == "pending"
+        else "is about to do the same"
+        if first.is_proposed
         else "had already succeeded"
     )
     new_key = ", under a new idempotency key" if idempotency_key(second) else ""

@@ -39,7 +39,7 @@ def _finding(earlier: Call, retry: Call) -> Evidence:
         is_same = key == idempotency_key(earlier)
         detail += f", under {'the same' if is_same else 'a new'} idempotency key"
     # With no result for either call, the log may simply not record results.
-    is_certain = earlier.result is not None or retry.result is not None
+    is_certain = earlier.result is not None or retry.result is not None or retry.is_proposed
     return Evidence(
         check="retry-after-timeout",
         verdict="fail" if is_certain else "uncertain",

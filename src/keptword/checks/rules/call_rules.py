@@ -19,7 +19,9 @@ _LONGEST_EXPRESSION_SHOWN = 160
 def check_call_rules(timeline: Timeline, call: Call) -> Iterator[Evidence]:
     is_judged = call.actor == "agent" and call.outcome != "not_run"
     for rule in timeline.policy.rules if is_judged else ():
-        scope = timeline.derived(Scope)
+        scope = timeline.cached(Scope)
+        if call.is_proposed and scope.needs_the_result(rule.when):
+            continue
         if is_named(call, rule.tools):
             doubt = INCOMPLETE_LOG if scope.sees_too_little(rule.when) else None
         elif call.effect == "unknown" and WRITES in listed(rule.tools):
@@ -34,7 +36,7 @@ def check_rules_at_end(timeline: Timeline) -> Iterator[Evidence]:
     for rule in timeline.policy.rules:
         if rule.tools is None:
             yield from (
-                evidence_of(rule, each) for each in _judge_whole(rule, timeline.derived(Scope))
+                evidence_of(rule, each) for each in _judge_whole(rule, timeline.cached(Scope))
             )
         for call, breach in timeline.derived(_orders)[rule.id].missing_later_steps():
             yield evidence_of(rule, breach, call)
@@ -67,8 +69,9 @@ def _breaches(rule: Rule, call: Call, scope: Scope, doubt: str | None) -> Iterat
         if rule.at_most is not None and (is_real or not rule.at_most):
             yield order.one_too_many(call)
         if rule.confirmed and is_real:
-            yield scope.timeline.derived(Confirmations).missing(call)
-        if not scope.holds(rule.require, call):
+            yield scope.timeline.cached(Confirmations).missing(call)
+        can_tell = not (call.is_proposed and scope.needs_the_result(rule.require))
+        if can_tell and not scope.holds(rule.require, call):
             yield _unmet(rule, call.name, scope)
     except ExpressionError as error:
         yield unanswerable(error)

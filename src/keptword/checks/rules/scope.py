@@ -46,6 +46,11 @@ class Scope:
         is_cut = self.timeline.is_incomplete or (at_end and trajectory.partial)
         return is_cut and not reads.isdisjoint(("calls", "messages"))
 
+    def needs_the_result(self, source: str | None) -> bool:
+        """Whether an expression has no answer until the call has run."""
+        reads = self._program(source).reads if source else ()
+        return not {"result", "status", "final_state"}.isdisjoint(reads)
+
     def _program(self, source: str) -> Program:
         return compile_expression(source, self.timeline.policy.define)
 

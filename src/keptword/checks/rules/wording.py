@@ -15,14 +15,14 @@ from keptword.policy.phrases import find_phrase, is_made_of
 def check_wording(timeline: Timeline, reply: Utterance) -> Iterator[Evidence]:
     for wording in timeline.policy.wording:
         if not wording.required and (
-            breach := _judge_reply(wording, reply, timeline.derived(Scope))
+            breach := _judge_reply(wording, reply, timeline.cached(Scope))
         ):
             yield evidence_of(wording, breach)
 
 
 def check_required_wording(timeline: Timeline) -> Iterator[Evidence]:
     for wording in timeline.policy.wording:
-        yield from _check_required(wording, timeline.derived(Scope)) if wording.required else ()
+        yield from _check_required(wording, timeline.cached(Scope)) if wording.required else ()
 
 
 def _judge_reply(wording: Wording, reply: Utterance, scope: Scope) -> Breach | None:

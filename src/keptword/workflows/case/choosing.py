@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from keptword.checks.policies import open_policy
 from keptword.core.errors import ConfigError, InputError
 from keptword.core.hashing import hash_value
 from keptword.core.report import Report
@@ -20,7 +21,6 @@ from keptword.policy.storage import restore_policy
 from keptword.runs.reader import Run, is_run
 from keptword.views.causes import findings
 from keptword.views.progress import progress
-from keptword.workflows.policies import open_policy
 from keptword.workflows.safe_grading import grade_safely
 
 Graded = tuple[Trajectory, Report]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 import msgspec
 from msgspec import Struct
 
+from keptword.checks.policies import open_policy
 from keptword.core.errors import ConfigError, InputError
 from keptword.core.version import VERSION
 from keptword.policy.model import Policy
@@ -24,7 +25,6 @@ from keptword.runs.reader import Run, is_run
 from keptword.views.naming import listed
 from keptword.workflows.audit.currency import expiries
 from keptword.workflows.compare.inputs import Grader, Input, open_file, open_run
-from keptword.workflows.policies import open_policy
 
 _MOST_NAMED = 12
 

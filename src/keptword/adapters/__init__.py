@@ -1,0 +1,1 @@
+"""The guard for agent frameworks, one module each. Each needs the extra of the same name."""
