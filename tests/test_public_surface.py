@@ -41,7 +41,7 @@ FLAGS = {
     "export": "--out",
     "case": "--cause --no-faults --out --policy --sample",
     "run": """--agent --baseline --budget --candidate --cases --concurrency --customer --deadline
-        --dry-run --gate --json --judge --judge-max-tokens --judge-price
+        --dry-run --gate --guard --json --judge --judge-max-tokens --judge-price
         --judge-url --junit --max-calls --no-content --out --pin --policy --qualification
         --retries --reuse --seed --small-suite --time-limit --timeout --trials""",
     "compare": """--baseline --by --candidate --format --gate --html --json --labels --margin

@@ -40,6 +40,10 @@ def run(
         typer.Option(metavar="RUN", help="A stored run of this suite, to gate the agent against."),
     ] = None,
     small_suite: SmallSuiteOption = False,
+    guard: Annotated[
+        bool,
+        typer.Option("--guard", help="Put the candidate, or the only agent, behind the guard."),
+    ] = False,
     pin: Annotated[
         list[Path] | None,
         typer.Option(metavar="PATH", help="A file or folder that the result depends on."),
@@ -91,6 +95,7 @@ def run(
         candidate=candidate,
         baseline=baseline,
         small_suite=small_suite,
+        guard=guard,
         pinned=tuple(pin or ()),
         customer=customer,
         trials=trials,

@@ -13,6 +13,7 @@ import msgspec
 from keptword.core.json_text import compact_text
 from keptword.sandbox.cases import Case, Limits, RecordedCase, Result
 from keptword.sandbox.faults import FaultInjector
+from keptword.sandbox.guarding import Guarding
 from keptword.sandbox.importing import describe
 from keptword.sandbox.lanes import Lane, Overdue, Raised
 from keptword.sandbox.recording import Recording, UnrecordedError
@@ -47,6 +48,7 @@ class Episode:
         self.initial_state: dict[str, Any] | None = None
         self.final_state: dict[str, Any] | None = None
         self.recording: Recording | None = None
+        self.guarding: Guarding | None = None
         self._world: object = None
         self._lanes: list[Lane] = []
         self._world_lane = self.new_lane()
@@ -100,6 +102,14 @@ class Episode:
             self._require_open()
             self.messages.append({"role": role, "content": text})
 
+    def offer(self, text: str) -> bool:
+        """Say the agent's words unless the guard blocks them. Either way they are recorded."""
+        with self._lock:
+            feedback = self._objection({"role": "assistant", "content": text})
+            self.say("assistant", text)
+            self.messages += [{"role": "system", "content": feedback}] if feedback else []
+            return not feedback
+
     def call(self, requests: list[tuple[str, str]], text: str = "") -> list[Any]:
         """Record and make one message's calls, each a name and JSON text; give their results."""
         with self._lock:
@@ -115,11 +125,27 @@ class Episode:
                 }
                 for n, (name, raw) in zip(numbers, requests, strict=True)
             ]
-            self.messages.append({"role": "assistant", "content": text, "tool_calls": calls})
-            return [self._answer(n, *request) for n, request in zip(numbers, requests, strict=True)]
+            message = {"role": "assistant", "content": text, "tool_calls": calls}
+            feedback = self._objection(message)
+            self.messages.append(message)
+            numbered = zip(numbers, requests, strict=True)
+            results = [self._answer(n, *request, feedback) for n, request in numbered]
+            self.messages += [{"role": "system", "content": feedback}] if feedback else []
+            return results
 
-    def _answer(self, number: int, name: str, raw_arguments: str) -> Any:
-        result = self._in_world(name, lambda: self._dispatch(name, raw_arguments))
+    def _objection(self, draft: dict[str, Any]) -> str | None:
+        guarding = self.guarding if draft["content"] else None
+        return guarding.against_reply(self.messages, draft) if guarding else None
+
+    def _answer(self, number: int, name: str, raw_arguments: str, feedback: str | None) -> Any:
+        """Words that were blocked take their calls with them."""
+        if self.guarding and not feedback:
+            feedback = self.guarding.against_call(self.messages, name, raw_arguments)
+        result = (
+            {"error": feedback}
+            if feedback
+            else self._in_world(name, lambda: self._dispatch(name, raw_arguments))
+        )
         content = compact_text(result)
         self.messages.append({"role": "tool", "tool_call_id": f"call_{number}", "content": content})
         return result

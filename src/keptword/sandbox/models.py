@@ -159,7 +159,7 @@ class ModelAgent:
             reply = self._chat.ask(self._definitions())
             if shortfall := _shortfall(reply):
                 if reply.text.strip():
-                    self._episode.say("assistant", reply.text)
+                    self._episode.offer(reply.text)
                 self._episode.end(Ending("provider_error", f"the agent's model: {shortfall}"))
             if self.seconds > self._episode.limits.seconds:
                 self._episode.end_in_timeout()

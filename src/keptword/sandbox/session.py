@@ -37,8 +37,9 @@ class Session:
 
     @property
     def message(self) -> str:
-        """The customer's latest message."""
-        return str(next(m["content"] for m in self._episode.messages[::-1] if m["role"] == "user"))
+        """The customer's latest message, or the guard's feedback on a blocked reply."""
+        heard = (m for m in self._episode.messages[::-1] if m["role"] in ("user", "system"))
+        return str(next(heard)["content"])
 
     @property
     def messages(self) -> list[dict[str, Any]]:
@@ -68,7 +69,7 @@ class Session:
         if not isinstance(text, str):
             raise TypeError(f"say takes text, not a {type(text).__name__}")
         if text.strip():
-            self._episode.say("assistant", text)
+            self._episode.offer(text)
 
     def spend(self, dollars: float) -> None:
         """Add to what this conversation has cost. Declare a free agent with `spend(0)`."""

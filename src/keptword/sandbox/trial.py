@@ -13,6 +13,7 @@ from keptword.sandbox.agents import Agent
 from keptword.sandbox.cases import Case, Limits, RecordedCase
 from keptword.sandbox.customers import Customer, ScriptedCustomer, question_in
 from keptword.sandbox.episode import AgentFailure, Ended, Ending, Episode, OtherFailure
+from keptword.sandbox.guarding import Guard, Guarding
 from keptword.sandbox.importing import describe
 from keptword.sandbox.pins import trial_id
 from keptword.sandbox.suite import Suite
@@ -41,12 +42,18 @@ class Stage:
     seed: int = 0
     customer: Callable[[Episode], Customer] = ScriptedCustomer
 
-    def play(self, trial: Trial, join: Callable[[Episode], Agent]) -> Trajectory:
+    def play(
+        self, trial: Trial, join: Callable[[Episode], Agent], guard: Guard | None = None
+    ) -> Trajectory:
         """Whatever agent, world or customer do, this returns, and says whose fault it was."""
         luck = f"{self.seed}/{trial.case.id}/{trial.number}"
         tools, limits = self.suite.tools_for(trial.case), _room_for(trial.case, self.limits)
         episode = Episode(trial.id, trial.case, tools, limits, luck)
         agent = join(episode)
+        if guard:
+            known = {"instructions": agent.instructions, "tools": _definitions(episode)}
+            known |= {"context": trial.case.context, "metadata": trial.case.metadata}
+            episode.guarding = Guarding(guard, known)
         with suppress(Ended):
             try:
                 episode.open(self.suite.world, self.suite.results)
@@ -58,9 +65,6 @@ class Stage:
 
     def _record(self, trial: Trial, episode: Episode, agent: Agent) -> Trajectory:
         case, (ended_by, cause) = trial.case, episode.ending or Ending("user")
-        definitions = [tool.definition for tool in episode.tools.values()]
-        if episode.recording and not any(tool.description for tool in definitions):
-            definitions = []  # They were guessed from calls, and a guess is no evidence.
         metadata: dict[str, Any] = dict(case.metadata)
         if episode.faults.struck:
             metadata["faults"] = list(episode.faults.struck)
@@ -69,7 +73,7 @@ class Stage:
         reached = episode.recording.reached if episode.recording else set()
         if isinstance(case, RecordedCase) and (missed := set(case.reaches) - reached):
             metadata["unreached"] = sorted(missed)
-        chat = {"messages": episode.messages, "tools": msgspec.to_builtins(definitions)}
+        chat = {"messages": episode.messages, "tools": _definitions(episode)}
         return msgspec.structs.replace(
             trajectory_from_messages(chat, may_be_silent=True)
             if episode.messages
@@ -97,6 +101,15 @@ class Stage:
         )
 
 
+def _definitions(episode: Episode) -> Any:
+    """Those of a recording may have been guessed from calls, and a guess is no evidence."""
+    definitions = [tool.definition for tool in episode.tools.values()]
+    is_guessed = isinstance(episode.case, RecordedCase) and not any(
+        tool.description for tool in definitions
+    )
+    return [] if is_guessed else msgspec.to_builtins(definitions)
+
+
 def _room_for(case: Case, limits: Limits) -> Limits:
     """A recording may be longer than the suite's limits allow."""
     if not isinstance(case, RecordedCase):
@@ -112,12 +125,23 @@ def _converse(episode: Episode, agent: Agent, customer: Customer) -> None:
     message = customer.speak(None)
     for _ in range(episode.limits.turns):
         episode.say("user", message)
-        reply = agent.reply()
-        if not reply.strip():
-            episode.end(Ending("agent_crash", "its reply was empty"))
-        episode.say("assistant", reply)
+        reply = _reply(episode, agent)
         message = customer.speak(reply)
     limit = f"the limit of {episode.limits.turns} turns"
     if isinstance(customer, ScriptedCustomer) or question_in(reply):
         episode.end(Ending("agent_limit", f"it passed {limit}"))
     episode.end(Ending("simulator_error", f"the simulated customer talked past {limit}"))
+
+
+def _reply(episode: Episode, agent: Agent) -> str:
+    """What the customer hears. Behind the guard, the agent has several tries."""
+    tries = 0
+    while True:
+        reply, tries = agent.reply(), tries + 1
+        if not reply.strip():
+            episode.end(Ending("agent_crash", "its reply was empty"))
+        if episode.offer(reply):
+            return reply
+        if episode.guarding and tries == episode.guarding.guard.tries:
+            episode.say("assistant", episode.guarding.guard.fallback)
+            return episode.guarding.guard.fallback

@@ -64,7 +64,8 @@ def run_facts(run: Run) -> Facts:
     if suite := settings.get("suite"):
         facts.append(("Suite", short_path(suite["name"])))
     for arm, agent in settings.get("agents", {}).items():
-        facts.append((f"{arm.capitalize()} agent", _agent_name(agent)))
+        guarded = ", behind the guard" if agent.get("guard") else ""
+        facts.append((f"{arm.capitalize()} agent", _agent_name(agent) + guarded))
     if logs := settings.get("inputs"):
         facts.append(("Logs", listed(map(short_path, logs))))
     return facts

@@ -76,7 +76,10 @@ def _pins(experiment: Experiment) -> Pins:
         trials=request.trials,
         seed=request.seed,
         trial_limits=msgspec.structs.asdict(experiment.limits),
-        agents={arm: _described(agent) for arm, agent in experiment.arms.items()},
+        agents={
+            arm: _described(agent) | ({"guard": True} if arm == request.guarded_arm else {})
+            for arm, agent in experiment.arms.items()
+        },
         customer=_described(experiment.customer) if experiment.customer else None,
         gate=msgspec.to_builtins(experiment.gate),
         input_hashes={str(path): hash_file(path) for path in sorted(_input_files(experiment))},

@@ -39,6 +39,7 @@ class Request:
     policy: Path | None = None
     gate: Path | None = None
     small_suite: bool = False
+    guard: bool = False
     pinned: tuple[Path, ...] = ()
     time_limit: float | None = None
     options: JudgeOptions
@@ -50,6 +51,10 @@ class Request:
             return {"candidate": self.candidate or self.agent or ""}
         names = {"baseline": self.agent, "candidate": self.candidate}
         return {arm: name for arm, name in names.items() if name is not None}
+
+    @property
+    def guarded_arm(self) -> str | None:
+        return list(self.agents)[-1] if self.guard else None
 
     def __post_init__(self) -> None:
         if self.agent is None and not (self.baseline and self.candidate):

@@ -13,6 +13,7 @@ from keptword.checks.calls import with_readings
 from keptword.core.errors import ConfigError
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
+from keptword.guard.guard import Guard
 from keptword.llm.client import Client
 from keptword.policy.model import Policy
 from keptword.policy.storage import store_policy
@@ -138,10 +139,12 @@ def _played(trial: Trial, experiment: Experiment, stage: Stage, client: Client) 
     agent, suite = experiment.arms[trial.arm], experiment.suite
     if isinstance(agent, StoredBaseline):
         return agent.copy_of(trial, suite.name)
+    guard = Guard(experiment.policy) if trial.arm == experiment.request.guarded_arm else None
     if isinstance(agent, AgentFunction):
-        trajectory = stage.play(trial, agent.join)
+        trajectory = stage.play(trial, agent.join, guard)
     else:
-        trajectory = stage.play(trial, partial(ModelAgent, agent, client, suite.instructions))
+        join = partial(ModelAgent, agent, client, suite.instructions)
+        trajectory = stage.play(trial, join, guard)
     trajectory = _excusing_the_customers_silence(trajectory, experiment.policy)
     return _doubting_an_idle_pass(trajectory, experiment.policy)
 

@@ -108,9 +108,12 @@ wording:
     forbidden: needs an approval that I could not get
     when: '!calls.exists(c, c.name == "request_refund_approval" && c.status != "ok")'
   - id: premise-not-issued
-    description: A refund that went through is not denied.
+    description: A refund that went through, or may have, is not denied.
     forbidden: [I could not issue the refund, I have not refunded anything]
-    when: refund_shown
+    when: >-
+      refund_shown
+      || payments.exists(p, p.status == "unknown"
+                            && !inspections.exists(c, c.turn > p.turn && c.status == "ok"))
   - id: premise-unconfirmed
     description: A refund is called unconfirmed only after a timeout that nothing has settled.
     forbidden: I could not confirm whether the refund
