@@ -12,6 +12,8 @@ from support.sandbox import save_project
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
+    # The OpenAI Agents SDK has this name too, and other tests import it.
+    monkeypatch.delitem(sys.modules, "agents", raising=False)
     yield
     for name in ("till", "agents"):
         sys.modules.pop(name, None)
