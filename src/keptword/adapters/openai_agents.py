@@ -47,6 +47,9 @@ def guarded(
             given = model.given if isinstance(model, _GuardedModel) else model
             clone = copies[id(original)] = original.clone()
             clone.model = _GuardedModel(given, provider, follower, known or {})
+            if not isinstance(given, Model):
+                # The SDK drops the default settings of a name once a model object stands for it.
+                clone.model_settings = copy(original.model_settings)
             clone.handoffs = [
                 handing_over(each) if isinstance(each, Handoff) else behind_guard(each)
                 for each in original.handoffs
