@@ -30,7 +30,7 @@ from keptword.policy.levels import apply_levels
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("KEPTWORD_DATA", ROOT.parent / "shared"))
 AIRLINE = DATA / "corpus/tau1/airline-gpt4o.json"
-ROUNDS = 3
+ROUNDS = 5
 SAME, REPEAT, BY_RESULT, OTHER = "same", "repeat", "by the result", "other"
 # These are about the whole log, and the guard gives them with every ruling.
 OF_THE_LOG = ("content-not-read", "calls-not-captured")
@@ -208,9 +208,9 @@ def _followed(guard: Guard, chat: list[dict]) -> list[float]:
 
 
 def _steadied(measure) -> list[float]:
-    """Each ruling's median over a few rounds."""
+    """Each ruling's best of a few rounds, since a busy machine only ever adds time."""
     rounds = [measure() for _ in range(ROUNDS)]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def _target(wording: str, met: bool) -> str:

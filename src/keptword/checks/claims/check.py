@@ -72,11 +72,9 @@ def _implied_report(moment: Moment) -> Sentence | None:
     if not moment.fresh and not stance.waits and moment.new_reference:
         return moment.new_reference
     has_looked = not moment.written and any(call.turn >= moment.since for call in moment.calls[-1:])
-    if has_looked and not moment.was_promised:
-        return None
     told, promised = stance.assures, [c.sentence for c in moment.claims if c.mode == "promise"]
     if told and told.position < OPENING_SENTENCES and told not in promised:
-        return told
+        return None if has_looked and not moment.was_promised else told
     is_plain = moment.written and not (stance.admits or stance.waits)
     return next(iter(reply.prose.sentences), None) if is_plain else None
 
