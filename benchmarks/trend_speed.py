@@ -4,7 +4,7 @@
 
 The example logs are graded once. Their conversations are then stored over and over, each with an
 id, time, customer, release and 20 slices of its own, in one sealed run for each of 30 days. That
-takes 6 GB of temporary disk space. The exit code is 1 if a target is missed.
+takes 7 GB of temporary disk space. The exit code is 1 if a target is missed.
 """
 
 import argparse

@@ -112,7 +112,7 @@ class TrendCounter:
         if not self._content:
             metadata = {key: metadata[key] for key in metadata if key in self._chosen_keys}
         fields = fields_of(metadata, report.slices, report.arm)
-        release = dict(fields).get(RELEASE)
+        release = dict(reversed(fields)).get(RELEASE)
         if release not in self.cells:
             release = release if release is None else self._admit(RELEASE, release)
             self.cells.setdefault(release, {None: Cell()})

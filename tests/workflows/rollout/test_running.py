@@ -172,6 +172,13 @@ def test_a_plan_is_fixed_once_it_has_started(tmp_path):
         started(tmp_path, min_customers=1)
 
 
+def test_a_folder_that_holds_something_else_is_refused(tmp_path):
+    (tmp_path / "week.jsonl").touch()
+    for path in (tmp_path, tmp_path / "week.jsonl"):
+        with pytest.raises(RunError, match="is in use"):
+            started(path)
+
+
 def on_candidate(record, now):
     return {n for n in range(4000) if arm_in(record, n, now) == "candidate"}
 

@@ -48,12 +48,13 @@ class Rollout:
     def start(self, plan: RolloutPlan, now: float) -> Record:
         """Starting the same plan again changes nothing."""
         watched_under(plan.gate, self._policy, self._judge)
+        is_taken = self.folder.is_file() or any(self.folder.glob("[!.]*"))
+        if is_taken and not (self.folder / RECORD).exists():
+            remedy = "Name a new or empty folder."
+            raise RunError("is in use, and holds no rollout", str(self.folder), remedy)
         self.folder.mkdir(parents=True, exist_ok=True)
         with self._locked():
             if not (self.folder / RECORD).exists():
-                if any(self.folder.glob("outcomes-*.jsonl")):
-                    problem = "holds the outcomes of an earlier rollout"
-                    raise RunError(problem, str(self.folder), "Name a new folder.")
                 write_record(self.folder, staging.started(plan, now))
             record = read_record(self.folder)
         if record.plan != plan:
