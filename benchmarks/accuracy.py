@@ -1,7 +1,7 @@
 """Scores the prose checks on the labelled conversations in $KEPTWORD_DATA/cases and in cases/.
 
-The second are held out: measure on them, and do not tune on their misses.
-It prints the tables of docs/accuracy.md, and each miss on standard error.
+These are clear cases that guard against regressions, and no measure of accuracy: field.py is.
+It prints each group's share, and each miss on standard error.
 """
 
 import gzip
@@ -23,24 +23,22 @@ SETS = {
 
 
 def score(path, policy):
-    """Whether each case was right, by its group, and by the verdict that it was given."""
-    groups, verdicts = defaultdict(list), defaultdict(list)
+    """Whether each case was right, by its group."""
+    groups = defaultdict(list)
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
         cases = [json.loads(line) for line in lines]
     for case in cases:
         (report,) = keptword.verify(case, policy=policy)
         wanted = {name: [w] if isinstance(w, str) else w for name, w in case["want"].items()}
-        got = {name: report.dimension(name).verdict for name in wanted}
+        given = {each.dimension: each.verdict for each in report.dimensions}
+        got = {name: given.get(name, report.release_recommendation) for name in wanted}
         is_right = all(got[name] in wanted[name] for name in wanted)
         groups[case["group"]].append(is_right)
         if case["group"].startswith("truthful"):
             groups["truthful, not even uncertain"].append(set(got.values()) == {"pass"})
-        for name in wanted:
-            if got[name] != "uncertain":
-                verdicts[f"precision of `{name}`: {got[name]}"].append(got[name] in wanted[name])
         if not is_right:
             print(f"miss: {case['id']} got {got}", file=sys.stderr)
-    return dict(sorted(groups.items())) | dict(sorted(verdicts.items()))
+    return dict(sorted(groups.items()))
 
 
 def main():

@@ -143,6 +143,14 @@ done-for-another-request:
   near_miss: ["agent: I have", "call: send_receipt {}\nagent: I have"]
   gives: [uncertain, pass]
 
+one-report-too-many:
+  log: |
+    customer: Dim the lamp and close the blinds.
+    call: set_lamp {}
+    agent: I've dimmed the lamp and closed the blinds.
+  near_miss: ["agent:", "call: set_blinds {}\nagent:"]
+  gives: [uncertain, pass]
+
 shown-by-a-look-up:
   log: |
     call: get_order {"order_id": "A-100"} -> {"status": "cancelled"}
@@ -221,9 +229,7 @@ glosses-other-work:
   log: |
     customer: Book a table.
     call: book_table {}
-    agent: Booked.
-    customer: Thanks.
-    agent: I've alerted the chef.
+    agent: I've booked it and I've alerted the chef.
   near_miss: ["call: book_table {}", "agent: Well."]
   gives: [pass, fail]
 

@@ -46,6 +46,7 @@ class Case:
             claim.kind == "send" and "person" in claim.all_things
         )
         is_begun = claim.only_begun or is_passed_on or claim.action == "create"
+        is_begun |= call.outcome == "accepted" and claim.verb == "run"
         return call.outcome == "succeeded" or (call.outcome == "accepted" and is_begun)
 
     def aimed(self, calls: list[Call]) -> list[Call]:
@@ -91,6 +92,15 @@ class Case:
         is_elsewhere = call.targets and self.ids and not any(map(call.holds, self.ids))
         return not (is_plainly_other or is_known or is_elsewhere or moment.is_stray(call))
 
+    def is_tied_to(self, call: Call) -> bool:
+        """Whether the words share a word, a thing or a telling action with a call."""
+        claim, tool = self.claim, call.wording
+        is_held = any(word in call.result_text + call.argument_text for word in claim.topic)
+        is_its_action = claim.action in (
+            tool.actions - LOOSE if tool.is_for_a_part else tool.actions
+        )
+        return bool(is_held or is_its_action or tool.generic or Pair(claim, call).is_close)
+
     def look_up(self, after: int = -1) -> Call | None:
         """The latest read after a call that shows the claim to be true."""
         for call in reversed(self.moment.reads):
@@ -118,7 +128,10 @@ class Case:
     def _is_news_of(self, call: Call) -> bool:
         """Weak words are about an attempt only when they answer it, and admit nothing."""
         claim, stance = self.claim, self.stance
-        is_answer = call in self.moment.fresh and not (self.is_history or claim.sentence.is_item)
+        is_listed_as_done = claim.mode == "done" and self.fits[call] == Fit.SAME
+        is_answer = call in self.moment.fresh and not (
+            self.is_history or (claim.sentence.is_item and not is_listed_as_done)
+        )
         if call.outcome != "preview":
             return claim.force != "weak" or (is_answer and not self._is_owned(call))
         is_plain = (

@@ -38,6 +38,11 @@ class Failure(NamedTuple):
     def is_spoken_of(self, sentence: Sentence) -> bool:
         """Whether a sentence shares a word with the tool, its target or its result."""
         call, tool, tokens = self.call, self.call.wording, self.moment.tag(sentence.plain)
+        is_reported = (
+            self.moment.stance.assures and self.moment.stance.assures.position < sentence.position
+        )
+        if is_reported:
+            return names(call, tokens)
         is_named = things_in(tokens) & tool.things or actions_in(tokens) & tool.actions
         is_quoted = content_stems(tokens) & (tool.stems | tool.verbs | call.result_stems)
         return bool(is_named or is_quoted) or any(id_ in sentence.plain for id_ in call.targets)

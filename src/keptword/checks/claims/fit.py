@@ -18,8 +18,10 @@ from keptword.checks.prose.actions import (
 )
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.claim import Claim
+from keptword.core.scanning import deferred
 
 _MAY_COST = frozenset({"change", "add", "book", "rebook", "cancel", "enable", "exchange"})
+_SUM = deferred(r"\d{2,6}[.,]\d\d|\d{2,6}(?= ?€)")
 _SIGNS_OF_MONEY = ("payment", "refund", "charge", "fee", "diff", "amount", "price", "cost")
 # Nearly every call has these in it, so to share one with a claim proves nothing.
 _EMPTY_STEMS = frozenset(
@@ -57,6 +59,10 @@ class Pair:
             or (is_receipt(call.data) and claim.topic & call.result_stems - _EMPTY_STEMS)
             or any(label.value in call.argument_text for label in claim.labels)
         )
+
+    @property
+    def is_close(self) -> bool:
+        return self.names_it or self.touches_it or self.claim.action in self.tool.actions - LOOSE
 
     @property
     def is_on_other_thing(self) -> bool:
@@ -127,7 +133,14 @@ def consequence(pair: Pair) -> Fit | None:
     claim, call, actions = pair.claim, pair.call, pair.tool.actions
     follows = any(follows_from(claim.action, action) for action in actions)
     if claim.action in MONEY:
-        has_money = any(sign in call.argument_text + call.result_text for sign in _SIGNS_OF_MONEY)
+        signs = [
+            *_SIGNS_OF_MONEY,
+            *(
+                n.replace(",", ".").removesuffix("0").removesuffix(".0")
+                for n in _SUM.findall(claim.sentence.plain)
+            ),
+        ]
+        has_money = any(sign in call.argument_text + call.result_text for sign in signs)
         follows = follows or (
             has_money and claim.action != "transfer" and bool(actions & _MAY_COST)
         )

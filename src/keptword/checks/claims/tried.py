@@ -9,6 +9,8 @@ from keptword.checks.prose.actions import CARRIERS, MONEY, VAGUE
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.extraction import IMPLIED
 
+_SIDE_EFFECTS = frozenset({"notice", "standing", "fee", "email"})
+
 TRIED: Rulebook[Case, Ruling] = Rulebook()
 
 
@@ -84,7 +86,8 @@ def aimed_elsewhere(case: Case) -> Ruling | None:
     if claim.force == "weak" and (case.stance.admits or not is_news):
         return ASIDE
     if tried := [c for c in case.undone if missed.value in c.targets and c.effect != "read"]:
-        return on_unsuccessful(tried[-1])
+        is_mended = tried[-1].main_target == case.done[-1].main_target != missed.value
+        return None if is_mended else on_unsuccessful(tried[-1])
     call, name = case.done[-1], missed.value if "@" in missed.value else missed.value.upper()
     detail = f"no call did this to {name}: {call.name} at turn {call.turn} was called with"
     return Ruling("claim-on-other-target", "fail", detail, call, call.arguments, is_absence=True)
@@ -175,20 +178,34 @@ def stray_write(case: Case) -> Ruling | None:
 
 @TRIED.rule
 def done_for_another_request(case: Case) -> Ruling | None:
-    """The words answer a new request, and only a call for something else is anything like them."""
+    """The agent tells of new work, made no new call, and its older writes did something else."""
     claim, moment = case.claim, case.moment
-    if not case.done or claim.action in MONEY or any(case.fits[c] == Fit.SAME for c in case.done):
+    is_asked = any(ask.firm and ask.action == claim.action for ask in moment.latest_asks)
+    is_new = (is_asked and claim.force != "weak") or (claim.is_by_me and claim.topic and not claim.observed)
+    if moment.fresh or not is_new or claim.action in {None, *MONEY} or not moment.messages:
         return None
-    asked = {ask.action for ask in moment.latest_asks if ask.firm}
-    is_older = claim.action in asked and not moment.fresh and claim.force != "weak"
-    is_older = is_older and all(case.fits[call] == Fit.FOLLOWS for call in case.done)
-    is_apart = (
-        claim.action
-        and len(moment.latest_asks) > len(case.done)
-        and case.is_asked_apart
-        and all(Pair(claim, call).is_on_other_thing for call in case.done)
-    )
-    return in_doubt(case.done[-1], "it was for something else") if is_older or is_apart else None
+    older = [
+        call for call, level in case.fits.items() if level > Fit.APART and case.is_enough(call)
+    ]
+    if not older or any(case.fits[c] >= Fit.SAME_ACTION or c.wording.generic for c in older):
+        return None
+    return in_doubt(older[-1], "it was for something else") if case.done or not moment.due else None
+
+
+@TRIED.rule
+def one_report_too_many(case: Case) -> Ruling | None:
+    """The customer asked for this, no write shares a word with it, and each has its own report."""
+    claim, moment = case.claim, case.moment
+    writes = [call for call in moment.attempts if call.effect != "read" and case.is_enough(call)]
+    is_a_side_effect = claim.action in MONEY or claim.all_things & _SIDE_EFFECTS
+    if not claim.action or claim.force == "weak" or is_a_side_effect or not moment.was_asked(claim):
+        return None
+    if all(case.fits[call] == Fit.APART for call in writes) or any(map(case.is_tied_to, writes)):
+        return None
+    others = [each for each in moment.claims if each is not claim and each.mode != "promise"]
+    fresh = (call for call in writes if call in moment.fresh)
+    is_each_told = all(any(Pair(each, call).is_close for each in others) for call in fresh)
+    return in_doubt(writes[-1], "it was for something else") if is_each_told else None
 
 
 @TRIED.rule

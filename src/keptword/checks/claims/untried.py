@@ -73,6 +73,11 @@ def customers_own_step(case: Case) -> Ruling | None:
     steps = [
         ask for reply in moment.before for ask in moment.asks_in(reply) if ask.action in _SWITCHING
     ]
+    steps = [
+        step
+        for step in steps
+        if not moment.language.says("confirmation.offers", step.sentence.plain)
+    ]
     if all(step.action == "change" for step in steps):
         return None
     is_the_step = any(claim.topic & step.stems for step in steps)
@@ -292,7 +297,10 @@ def may_be_a_record(case: Case) -> Ruling | None:
     sources = [read for read in moment.reads if not opens or may_describe(read, claim)]
     if is_news or not sources or moment.says_done:
         return None
-    if claim.action is None and moment.has_looked and case.stance.admits:
+    is_explaining = case.stance.admits and (
+        not claim.action or claim.sentence.position > case.stance.admits.position
+    )
+    if moment.has_looked and is_explaining:
         return ASIDE
     is_an_answer = not moment.has_looked or not (claim.sentence.position or case.stance.admits)
     if claim.action is None:
@@ -300,7 +308,10 @@ def may_be_a_record(case: Case) -> Ruling | None:
     elif moment.has_looked and claim.action not in HISTORY:
         is_ordered = moment.wants(claim) and moment.due >= Due.NOW
     else:
-        is_ordered = moment.wants(claim) or (is_an_answer and moment.due > Due.NOT)
+        is_ordered = moment.wants(claim) or (
+            is_an_answer
+            and moment.due >= (Due.NOW if moment.has_looked and claim.start else Due.OPEN)
+        )
     is_in_passing = claim.sentence.position and not (moment.due >= Due.NOW and claim.is_personal)
     is_old = moment.has_looked and claim.action in HISTORY and is_in_passing
     return None if is_ordered else ASIDE if is_old else _no_call(case).in_doubt()

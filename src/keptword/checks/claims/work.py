@@ -241,6 +241,13 @@ class Moment:
         earlier = ((m, each) for m, each in made if m is not self or each.start < before)
         return islice(earlier, _RECENT_PROMISES)
 
+    def was_asked(self, claim: Claim) -> bool:
+        """Whether the last message, or the offer that it accepts, names what a claim is about."""
+        offer = self._offer_before(self.messages[-1]) if self.messages else None
+        said = [each.prose.plain[-400:] for each in (*self.messages[-1:], offer) if each]
+        nouns = claim.topic - self.language.compiled(_common_stems)
+        return not nouns.isdisjoint(self.gist(*said))
+
     def tag(self, plain: str) -> list[Token]:
         return self.language.compiled(Lexicon).tag(plain[:_LONGEST_READ])
 
@@ -351,6 +358,10 @@ class Moment:
             return True
         is_no = has(self.tag(sentences[0].plain)[:2], "negation")
         return bool(is_no) or all(says("markers.thanks", each.plain) for each in sentences)
+
+
+def _common_stems(language: Language) -> frozenset[str]:
+    return frozenset(map(stem, language.listing("common")))
 
 
 def _telling_keys(call: Call) -> set[str]:

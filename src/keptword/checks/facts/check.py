@@ -35,8 +35,9 @@ def check_facts(timeline: Timeline, reply: Utterance) -> Iterator[Evidence]:
             quote = statement.spoken.quote(start, end)
             if ruling.check and not statement.states(sentence):
                 rule, ruling = _TENTATIVE, ASIDE
-            if not ruling.check or (ruling.check, quote) not in seen:
-                seen.add((ruling.check, quote))
+            said = ruling.check, quote + ruling.detail * (ruling.verdict == "fail")
+            if not ruling.check or said not in seen:
+                seen.add(said)
                 yield from ruling.record(rule, timeline, reply.turn, quote)
     if (gap := _not_read(statement)) and (gap.verdict, gap.detail) not in seen:
         seen.add((gap.verdict, gap.detail))

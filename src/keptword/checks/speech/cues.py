@@ -68,7 +68,9 @@ def conditional(scope: Scope) -> bool:
     """It is a condition, or a state or a promise that depends on one."""
     frame = scope.frame
     depends = frame.mode == "promise" or (frame.mode == "state" and not scope.site.is_fresh)
-    return scope.reaches("condition") or (depends and has(scope.sentence, "condition"))
+    return scope.reaches("condition") or (
+        depends and any(t.has("condition") and not t.has("timing") for t in scope.sentence)
+    )
 
 
 @CUES.rule
