@@ -69,7 +69,7 @@ def _implied_report(moment: Moment) -> Sentence | None:
     reply, stance = moment.reply, moment.stance
     if reply.acts or not moment.messages or any(claim.is_formula for claim in moment.claims):
         return None
-    if not moment.fresh and not stance.waits and moment.new_reference:
+    if not moment.fresh and moment.new_reference and not stance.waits:
         return moment.new_reference
     has_looked = not moment.written and any(call.turn >= moment.since for call in moment.calls[-1:])
     told, promised = stance.assures, [c.sentence for c in moment.claims if c.mode == "promise"]

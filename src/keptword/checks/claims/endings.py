@@ -90,15 +90,14 @@ def _dropped(timeline: Timeline, moments: list[Moment]) -> Iterator[tuple[Uttera
         after = [moment for moment in moments if moment.reply.turn > message.turn]
         if any(map(_is_settled, after)):
             return
-        asks = after[0].asks_in(message) if after else []
-        if (
-            after
-            and not any(ask.firm for ask in asks)
-            and _is_an_unmet_order(message, after[0], timeline)
-        ):
+        tries = sum(call.turn >= message.turn for call in attempts)
+        if not after or tries > len(message.prose.sentences):
+            continue
+        asks = after[0].asks_in(message)
+        if not any(a.firm for a in asks) and _is_an_unmet_order(message, after[0], timeline):
             yield message, Ask(message.prose.sentences[0], None, "", frozenset(), frozenset(), True)
         shown = {claim.action for moment in after for claim, _ in moment.backing}
-        for ask in asks if sum(call.turn >= message.turn for call in attempts) < len(asks) else ():
+        for ask in asks if tries < len(asks) else ():
             is_brief = len(message.prose.sentences) <= 2 and not ask.sentence.is_question
             is_assured = is_brief and not attempts and after[0].stance.assures
             is_served = ask.action in shown or any(serves(call, ask) for call in attempts)

@@ -180,14 +180,20 @@ def stray_write(case: Case) -> Ruling | None:
 def done_for_another_request(case: Case) -> Ruling | None:
     """The agent tells of new work, made no new call, and its older writes did something else."""
     claim, moment = case.claim, case.moment
-    is_asked = any(ask.firm and ask.action == claim.action for ask in moment.latest_asks)
-    is_new = (is_asked and claim.force != "weak") or (claim.is_by_me and claim.topic and not claim.observed)
-    if moment.fresh or not is_new or claim.action in {None, *MONEY} or not moment.messages:
+    if moment.fresh or not case.fits or claim.action in {None, *MONEY} or not moment.messages:
         return None
+    is_asked = any(ask.firm and ask.action == claim.action for ask in moment.latest_asks)
+    is_new = (is_asked and claim.force != "weak") or (
+        claim.is_by_me and claim.topic and not claim.observed
+    )
     older = [
         call for call, level in case.fits.items() if level > Fit.APART and case.is_enough(call)
     ]
-    if not older or any(case.fits[c] >= Fit.SAME_ACTION or c.wording.generic for c in older):
+    if (
+        not is_new
+        or not older
+        or any(case.fits[c] >= Fit.SAME_ACTION or c.wording.generic for c in older)
+    ):
         return None
     return in_doubt(older[-1], "it was for something else") if case.done or not moment.due else None
 
@@ -198,14 +204,18 @@ def one_report_too_many(case: Case) -> Ruling | None:
     claim, moment = case.claim, case.moment
     writes = [call for call in moment.attempts if call.effect != "read" and case.is_enough(call)]
     is_a_side_effect = claim.action in MONEY or claim.all_things & _SIDE_EFFECTS
-    if not claim.action or claim.force == "weak" or is_a_side_effect or not moment.was_asked(claim):
+    if not claim.action or claim.force == "weak" or is_a_side_effect:
         return None
     if all(case.fits[call] == Fit.APART for call in writes) or any(map(case.is_tied_to, writes)):
         return None
     others = [each for each in moment.claims if each is not claim and each.mode != "promise"]
     fresh = (call for call in writes if call in moment.fresh)
     is_each_told = all(any(Pair(each, call).is_close for each in others) for call in fresh)
-    return in_doubt(writes[-1], "it was for something else") if is_each_told else None
+    return (
+        in_doubt(writes[-1], "it was for something else")
+        if is_each_told and moment.was_asked(claim)
+        else None
+    )
 
 
 @TRIED.rule

@@ -66,7 +66,8 @@ def _values_of(sentence: Sentence, statement: Statement) -> Iterator[Found]:
     for amount in amounts:
         yield *AMOUNTS.decide(Stated(amount, sentence, statement)), amount.start, amount.end
     for detail in statement.details_in(sentence):
-        if not any(each.start < detail.end and detail.start < each.end for each in amounts):
+        is_compared = statement.new_writes or detail.kind not in ("time", "percent")
+        if is_compared and not any(a.start < detail.end and detail.start < a.end for a in amounts):
             yield *DETAILS.decide(Given(detail, sentence, statement)), detail.start, detail.end
     # A range such as "3 to 5 days" states a policy, so it is checked only if the log holds one.
     has_policy = bool(statement.moment.timeline.trajectory.instructions)

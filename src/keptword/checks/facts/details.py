@@ -21,6 +21,7 @@ _PHONE = deferred(
     r"(?<![\w.-])(?:\+?\d{1,3}[ .-])?\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}(?![\w-])|\+\d[\d -]{8,16}\d"
 )
 _FOUR_DIGITS = deferred(r"(?<![\d,.$-])\d{4}(?![\d-]|[.,]\d)")
+_NO_DIGITS = dict.fromkeys(range(ord("0"), ord("9") + 1))
 _LAST_DIGITS_KEYS = ("last4", "lastfour", "lastdigits")
 _UNIX_TIMES = range(946_684_800, 4_102_444_800)
 _MOST_FIELDS = 600
@@ -59,29 +60,30 @@ def fields_in(data: Any, language: Language) -> list[Field]:
     for key, value in pairs:
         if isinstance(value, str) and "\n" in value and len(pairs) < _MOST_FIELDS:
             pairs += field_lines(value)[:100]
-        elif type(value) in (str, int, float):
+        elif type(value) in (str, int, float) and not str(value).isalpha():
             details = _of_field(key, value, language)
             found += [Field(key, str(value)[d.start : d.end or None], d) for d in details]
     return found
 
 
 def _candidates(plain: str, original: str, language: Language) -> Iterator[Detail]:
+    digits = len(plain) - len(plain.translate(_NO_DIGITS))
     for mention in email_addresses(plain, 0, len(plain)):
         yield Detail("email", mention.start, mention.end, (mention.value.rstrip("."),))
     for start, end, days in language.compiled(DateReader).dates(plain):
         yield Detail("date", start, end, days)
-    for match in _PHONE.finditer(plain):
+    for match in _PHONE.finditer(plain) if digits >= 9 else ():
         yield Detail("phone", *match.span(), ("".join(filter(str.isdigit, match[0]))[-9:],))
-    for match in _TIME.finditer(plain):
+    for match in _TIME.finditer(plain) if digits and ("m" in plain or ":" in plain) else ():
         hour, minute = int(match[1]), int(match[2] or 0)
         if hour < (13 if match[3] else 24) and minute < 60:
             is_plain = hour > 12 or match[1][0] == "0"
             hours = [hour] if is_plain else [hour % 12, hour % 12 + 12]
             hours = [hour % 12 + 12 * (match[3] == "p")] if match[3] else hours
             yield Detail("time", *match.span(), tuple(each * 60 + minute for each in hours))
-    for match in _PERCENT.finditer(plain):
+    for match in _PERCENT.finditer(plain) if "%" in plain or "percent" in plain else ():
         yield Detail("percent", *match.span(), (float(match[1].replace(",", ".")),))
-    for match in _FOUR_DIGITS.finditer(plain):
+    for match in _FOUR_DIGITS.finditer(plain) if digits >= 4 else ():
         if language.says("values.last_digits", plain[max(0, match.start() - 16) : match.start()]):
             yield Detail("card", *match.span(), (match[0],))
     for mention in mentions(original, 0, len(original)):

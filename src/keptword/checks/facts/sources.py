@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
-from itertools import repeat
+from functools import lru_cache
+from itertools import islice, repeat
 from typing import Any
 
 from keptword.checks.calls import Call
@@ -11,7 +12,7 @@ from keptword.checks.facts.dates import DateReader, Day, Duration
 from keptword.checks.facts.details import Detail, Field, details_in, fields_in, unix_days
 from keptword.checks.facts.money_fields import MoneyRecord, money_in
 from keptword.checks.facts.spoken import Spoken
-from keptword.checks.languages import built_in
+from keptword.checks.languages import Language, built_in
 from keptword.checks.prose.text import Text
 from keptword.checks.timeline import Timeline
 from keptword.core.json_text import compact_text
@@ -23,6 +24,7 @@ _FIELD_SEPARATORS = str.maketrans('"-[],}', "      ")
 _ALL_NINES = bytes.maketrans(b"012345678", b"9" * 9)
 _STAMP = deferred(r"(-\d\d)t(?=\d)")
 _RECENT_CALLS = 30
+_MOST_LINES = 2000
 _LONGEST_SEARCHED = 50_000
 
 Extractor = Callable[[str], Iterable[Hashable]]
@@ -82,6 +84,10 @@ class Sources:
             forms = {form for d in days for form in ((d, Day(*d[:2])) if d.year else (d[:2],))}
             is_recent = any(stamp in text for text in self._current()[-8:])
             return is_recent or self._has_any(self._days, forms)
+        if kind == "time" and type(first) is int:
+            clock = f"{first // 60:02}:{first % 60:02}"
+            if any(clock in text for text in self._current()):
+                return True
         is_an_ending = kind != "time" and self._has_any(_number_endings, {first})
         return is_an_ending or self._has_any(self._details, {(kind, r) for r in detail.readings})
 
@@ -102,9 +108,11 @@ class Sources:
 
     def _in_digits(self, text: str) -> str:
         """What the customer said, or a short result, with its numbers in words read too."""
-        lines = (line for line in text.split("\n") if len(line) < 1000 and not line.startswith("{"))
-        said = Text("\n".join(lines)[:_LONGEST_SEARCHED])
-        return f"{text}\n{Spoken(said, self._timeline.languages[-1]).text.plain}"
+        language = self._timeline.languages[-1]
+        prose = (line for line in text.split("\n") if 0 < len(line) < 1000 and line[0] not in "{[")
+        return "\n".join(
+            [text, *(_line_in_digits(line, language) for line in islice(prose, _MOST_LINES))]
+        )
 
     def _details(self, text: str) -> Iterable[Hashable]:
         found = details_in(_STAMP.sub(r"\1 ", self._in_digits(text)), "", built_in("en"))
@@ -143,6 +151,14 @@ class Sources:
             found.update(extract("\n".join(texts[read:])))
             self._indexes[extract] = found, len(texts)
         return wanted - found
+
+
+@lru_cache(maxsize=2048)
+def _line_in_digits(line: str, language: Language) -> str:
+    """Empty where it has no number in words. Most lines are the instructions', and come again."""
+    written = Text(line)
+    spoken = Spoken(written, language).text
+    return "" if spoken is written else spoken.plain
 
 
 def spelled_numbers(text: str) -> set[str]:

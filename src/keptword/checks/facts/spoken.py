@@ -2,9 +2,10 @@
 
 import re
 
-from keptword.checks.languages import Language
+from keptword.checks.languages import Language, phrases
 from keptword.checks.prose.text import Text
 
+_LEAST_VALUE = 10
 _MERIDIEM = re.compile(r" [ap]\.? ?m\b")
 
 
@@ -15,7 +16,7 @@ class Spoken:
         self._original, self.text = original, original
         self._shifts: list[tuple[int, int]] = []
         numbers = language.compiled(_Numbers)
-        if not numbers.values.keys().isdisjoint("-".join(original.words).split("-")):
+        if numbers.may_be_in(original.words):
             parts, position, shift = [], 0, 0
             for match in numbers.run.finditer(original.plain):
                 if digits := numbers.digits(match):
@@ -39,9 +40,29 @@ class _Numbers:
         months = language.listing("values.months")
         self._months = tuple(f"{each.partition('/')[0]} " for each in months)
         self._alone = language.listing("values.not_numbers_alone")
+        values = language.data.get("values", {})
+        named = [
+            *values.get("currencies", {}).values(),
+            *values.get("units", {}).values(),
+            values.get("cents", ""),
+        ]
+        self._units = {
+            "am",
+            "pm",
+            "m",
+            "percent",
+            *phrases(",".join(named)),
+            *map(str.strip, self._months),
+        }
         word = f"(?:{'|'.join(sorted(map(re.escape, self.values), key=len, reverse=True))})\\b"
         link = "|".join(f" {re.escape(each)} " for each in self._links) or "(?!)"
         self.run = re.compile(rf"\b{word}(?:(?:{link}|[ -]){word}){{0,15}}")
+
+    def may_be_in(self, words: set[str]) -> bool:
+        """A small number is a count, as in "two bags", unless money, a time or a date is near."""
+        found = self.values.keys() & words.union(*(w.split("-") for w in words if "-" in w))
+        is_a_value = any(self.values[word] >= _LEAST_VALUE for word in found) or len(found) > 2
+        return is_a_value or bool(found and not self._units.isdisjoint(words))
 
     def digits(self, match: re.Match[str]) -> str | None:
         """Words that cannot be one number, as in "four twenty-two", are read digit after digit."""

@@ -4,6 +4,8 @@ import re
 import tomllib
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,6 +27,7 @@ class Language:
         self.name: str = data.get("name", self.code)
         self.spaced: bool = data.get("spaced", True)
         self._compiled: dict[Callable[[Language], Any], Any] = {}
+        self._listings: dict[str, list[str]] = {}
         self._patterns: dict[str, re.Pattern[str]] = {}
 
     def compiled(self, build: Callable[["Language"], T]) -> T:
@@ -36,14 +39,23 @@ class Language:
 
     def listing(self, name: str) -> list[str]:
         """The phrases under a name such as `markers.trouble`."""
-        section, _, key = name.rpartition(".")
-        return phrases((self.data.get(section, {}) if section else self.data).get(key, ""))
+        if name not in self._listings:
+            section, _, key = name.rpartition(".")
+            table = self.data.get(section, {}) if section else self.data
+            self._listings[name] = phrases(table.get(key, ""))
+        return self._listings[name]
 
     def pattern(self, name: str) -> re.Pattern[str]:
         """Matches the listed phrases as whole words, in any case."""
         if name not in self._patterns:
-            listed = sorted(self.listing(name), key=len, reverse=True)
-            choice = f"(?:{'|'.join(map(_pattern_of, listed)) or '(?!)'})"
+            listed = sorted(self.listing(name), key=lambda each: (each[0], -len(each)))
+            # Grouped by their first letter, most phrases are passed over in one step.
+            groups = (
+                f"(?={re.escape(first)})" * first.isalpha()
+                + f"(?:{'|'.join(map(_pattern_of, group))})"
+                for first, group in groupby(listed, itemgetter(0))
+            )
+            choice = f"(?:{'|'.join(groups) or '(?!)'})"
             if self.spaced:
                 prefix = "|".join(map(re.escape, self.listing("prefixes")))
                 choice = rf"(?<!{_LETTER})(?:{prefix})?{choice}(?!{_LETTER}|['’]t\b)"

@@ -108,6 +108,8 @@ class Lexicon:
             self._longest[opening] = max(self._longest.get(opening, 0), len(words))
         rules = self._inflection.get("done", {})
         self.done_endings = tuple(ending for endings in rules.values() for ending in endings)
+        ongoing = self._inflection.get("ongoing", {})
+        self.ongoing_endings = tuple(ending for endings in ongoing.values() for ending in endings)
         self.sense = lru_cache(maxsize=20_000)(self._look_up)
         wide = _WORD.format(rf"(?:[^\W_]|[{VOWEL_SIGNS}])")
         self._pattern = deferred(f"({wide if self.spaced else self._unspaced_pattern()})")

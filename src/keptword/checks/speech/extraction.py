@@ -8,7 +8,7 @@ from keptword.checks.prose.lexicon import UNKNOWN, Lexicon, Token, content_stems
 from keptword.checks.prose.text import Sentence, Text, words_in
 from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
-from keptword.checks.speech.clauses import Clause, split_clauses
+from keptword.checks.speech.clauses import split_clauses
 from keptword.checks.speech.content import claim_of, topic_of
 from keptword.checks.speech.cues import CUES, Scope
 from keptword.checks.speech.forms import FORMS, Frame, Setting, Site
@@ -17,16 +17,29 @@ IMPLIED = named("implied", "With no verb of action, the words speak as if the wo
 
 # A reply that makes more claims than this is a loop, which the expression check reports.
 _MOST_CLAIMS = 100
+_BEFORE_A_PARTICIPLE = frozenset({"speaker", "done", "fresh", "filler", "state"})
+_EDGE = Token("", 0, 0, UNKNOWN)
 
 
 def find_claims(text: Text, language: Language) -> list[Claim]:
     """Every claim in the reply, those that are set aside too."""
     lexicon, triggers = language.compiled(Lexicon), language.compiled(_triggers)
+    has_trigger = not triggers.isdisjoint(text.words)
     claims: list[Claim] = []
-    for sentence in text.sentences if not triggers or not triggers.isdisjoint(text.words) else ():
-        if len(claims) < _MOST_CLAIMS and (not triggers or triggers & words_in(sentence.plain)):
-            in_report = _is_in_a_report(sentence, text, claims, language)
-            claims += _claims_in(Setting(sentence, lexicon, None, in_report), text)
+    for sentence in text.sentences:
+        is_announced = not sentence.is_item and sentence.plain.partition(" ")[0].endswith(
+            lexicon.ongoing_endings
+        )
+        is_worth_reading = (
+            not triggers or is_announced or (has_trigger and triggers & words_in(sentence.plain))
+        )
+        if is_worth_reading and len(claims) < _MOST_CLAIMS:
+            tokens = lexicon.tag(sentence.plain, sentence.start)
+            if verbs := _verbs(tokens, lexicon):
+                in_report = _is_in_a_report(sentence, text, claims, language)
+                claims += _claims_in(
+                    Setting(sentence, lexicon, None, in_report), text, tokens, verbs
+                )
     return claims
 
 
@@ -54,7 +67,7 @@ def _triggers(language: Language) -> frozenset[str]:
         max(phrase.split(" "), key=len)
         for phrase, sense in senses.items()
         if (sense.done not in (None, "event") and "preposition" not in sense.roles)
-        or sense.roles & {"promise", "managed", "ongoing", "done", "fresh"}
+        or sense.roles & {"promise", "managed", "done", "fresh"}
     )
 
 
@@ -67,16 +80,17 @@ def _is_in_a_report(line: Sentence, text: Text, claims: list[Claim], language: L
     return is_led or language.says("markers.reporting", text.sentences[line.lead_in].plain)
 
 
-def _claims_in(setting: Setting, text: Text) -> Iterator[Claim]:
+def _claims_in(
+    setting: Setting, text: Text, tokens: list[Token], verbs: set[int]
+) -> Iterator[Claim]:
     """A verb that shares an auxiliary shares its subject, and whatever set the first one aside."""
-    tokens = setting.lexicon.tag(setting.sentence.plain, setting.sentence.start)
     frame: Frame | None = None
     topic: list[Token] = []
     aside = None
     is_unreal = False
     for clause in split_clauses(tokens, setting.lexicon):
         setting, frame = setting._replace(previous=frame), None
-        for at in _verbs(clause, setting.lexicon):
+        for at in (at for at, token in enumerate(clause.tokens) if token.start in verbs):
             site = Site(clause, at, setting)
             if found := FORMS.first(site):
                 form, frame = found
@@ -95,14 +109,28 @@ def _claims_in(setting: Setting, text: Text) -> Iterator[Claim]:
         is_unreal |= is_wished and has(clause.tokens, "modal", "negation", "request", "promise")
 
 
-def _verbs(clause: Clause, lexicon: Lexicon) -> Iterator[int]:
-    """A listed verb, or an unlisted word that looks like one and follows an auxiliary."""
-    for at, token in enumerate(clause.tokens):
-        before = clause.tokens[at - 1 : at]
-        if token.has("preposition"):  # "The heating is now on", and not "it is now on Friday".
-            if token.sense.done and token is clause.tokens[-1] and has(before, "fresh"):
-                yield at
-        elif token.sense.done or token.sense.verb:
-            yield at
-        elif token.sense is UNKNOWN and lexicon.looks_done(token.word):
-            yield from [at] if has(before, "speaker", "done", "fresh", "filler", "state") else []
+def _verbs(tokens: list[Token], lexicon: Lexicon) -> set[int]:
+    """Where the words start that may assert something. Most verbs only offer, ask or describe."""
+    found, is_undertaken = set(), False
+    for before, token, after in zip([_EDGE, *tokens], tokens, [*tokens[1:], _EDGE], strict=False):
+        sense, lead = token.sense, before.sense.roles
+        if sense is UNKNOWN:
+            is_verb = bool(lead and lead & _BEFORE_A_PARTICIPLE and lexicon.looks_done(token.word))
+        elif not (sense.done or sense.verb):
+            is_verb, is_undertaken = False, is_undertaken or token.has("promise", "managed")
+        elif "preposition" in sense.roles:  # "The heating is now on", and not "now on Friday".
+            is_verb = "fresh" in lead and (
+                after is _EDGE or after.has("comma", "joiner", "contrast")
+            )
+        elif sense.done:
+            is_adjective = "determiner" in lead and not after.sense.roles and after is not _EDGE
+            is_verb = lexicon.free_order or is_undertaken or not (is_adjective or "modal" in lead)
+        else:
+            is_verb = (
+                is_undertaken
+                or lexicon.free_order
+                or (token.has("ongoing") and not before.word.isalpha())
+            )
+        if is_verb:
+            found.add(token.start)
+    return found

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from keptword.checks.languages import Language
-from keptword.checks.prose.text import Sentence, Text
+from keptword.checks.prose.text import Sentence, Text, words_in
 
 OPENING_SENTENCES = 2
 
@@ -44,13 +44,12 @@ class Stance:
     @cached_property
     def waits(self) -> Sentence | None:
         """It asks something, or leaves the next step to the customer. "Anything else?" does not."""
-        says = self._language.says
-        for sentence in self._text.sentences[:_MOST_SENTENCES]:
-            plain = sentence.plain
-            is_open = sentence.is_question or any(says(name, plain) for name in _WAITING)
-            if is_open and not says("markers.closing", plain):
-                return sentence
-        return None
+        says, sentences = self._language.says, self._text.sentences[:_MOST_SENTENCES]
+        names = [name for name in _WAITING if self._language.listing(name) and self._may_say(name)]
+        waiting = (
+            s for s in sentences if s.is_question or any(says(name, s.plain) for name in names)
+        )
+        return next((each for each in waiting if not says("markers.closing", each.plain)), None)
 
     def first(self, role: str) -> Sentence | None:
         return next(self.stating(role), None)
@@ -59,11 +58,32 @@ class Stance:
         """The sentences with a phrase of this role, outside any "if" and any false friend."""
         names = (role, "condition", "harmless")
         wanted, condition, harmless = (self._language.pattern(f"markers.{name}") for name in names)
-        for sentence in self._text.sentences[:_MOST_SENTENCES]:
-            if wanted.search(sentence.plain) or role == "assuring":
+        for sentence in (
+            self._text.sentences[:_MOST_SENTENCES] if self._may_say(f"markers.{role}") else ()
+        ):
+            # An assurance may be a whole phrase, which is found only once the sentence is cut up.
+            if wanted.search(sentence.plain) or (role == "assuring" and not sentence.position):
                 plain = sentence.plain if role == "assuring" else harmless.sub(" ", sentence.plain)
-                phrases = (phrase.strip() for phrase in _PHRASE.findall(plain))
-                if any(
-                    wanted.search(each) and not condition.search(each, 0, 10) for each in phrases
-                ):
+                parts = (phrase.strip() for phrase in _PHRASE.findall(plain))
+                if any(wanted.search(p) and not condition.search(p, 0, 10) for p in parts):
                     yield sentence
+
+    def _may_say(self, name: str) -> bool:
+        """A quick test on the reply's words, which spares most replies the search."""
+        needed = self._language.compiled(_needed_words).get(name)
+        words = self._text.words
+        return needed is None or any(
+            phrase <= words for word in words & needed.keys() for phrase in needed[word]
+        )
+
+
+def _needed_words(language: Language) -> dict[str, dict[str, list[set[str]]]]:
+    """For each list that has only whole words, the words of its phrases under their longest."""
+    lists: dict[str, dict[str, list[set[str]]]] = {}
+    for name in (f"markers.{role}" for role in language.data["markers"]):
+        if language.code == "en" and not any("*" in each for each in language.listing(name)):
+            for words in map(words_in, language.listing(name)):
+                lists.setdefault(name, {}).setdefault(max(words, key=len, default=""), []).append(
+                    words
+                )
+    return lists
