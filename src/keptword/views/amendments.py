@@ -84,7 +84,7 @@ def _other_wordings(item: Evidence, timeline: Timeline) -> Iterator[Amendment]:
         yield Amendment(condition, tool, {"effect": "write", "reports": [phrase]})
     # "I have done it", and words about what the customer asked for, are no stock phrase.
     if not any(
-        claim.is_formula or claim.force == "own" or moment.wants(claim)
+        claim.is_formula or claim.force == "own" or moment.demand.wants(claim)
         for moment in moments
         for claim in moment.claims
         if phrase in moment.reply.prose.quote(claim.start, claim.end).lower()

@@ -6,8 +6,9 @@ from keptword.checks.calls import Call
 from keptword.checks.calls.naming import read_name
 from keptword.checks.claims.fit import FITS, Fit, Pair
 from keptword.checks.claims.records import shows
+from keptword.checks.claims.relevance import is_repaired, is_stray, names, serves
 from keptword.checks.claims.targets import Targets
-from keptword.checks.claims.work import Moment, is_repaired, names, serves
+from keptword.checks.claims.work import Moment
 from keptword.checks.prose.actions import CONTAINERS, HISTORY, LOOSE, VAGUE
 from keptword.checks.prose.lexicon import content_stems
 from keptword.checks.rulebook import named
@@ -64,17 +65,19 @@ class Case:
     def is_asked_apart(self) -> bool:
         """Whether the words answer a request of their own, which no call has taken up."""
         moment = self.moment
-        asks = (ask for ask in moment.asks if ask.firm and self.claim.topic & ask.stems)
+        asks = (ask for ask in moment.demand.asks if ask.firm and self.claim.topic & ask.stems)
         unserved = [ask for ask in asks if not any(serves(c, ask) for c in moment.attempts)]
         # One request, one write and one report belong together, whatever their words.
         is_the_only_report = (
             sum(not each.is_formula for each in moment.claims if each.force != "weak") == 1
         )
         is_the_one_job = (
-            len(moment.written) == 1 and len(unserved) == 1 and unserved == moment.latest_asks
+            len(moment.written) == 1
+            and len(unserved) == 1
+            and unserved == moment.demand.latest_asks
         )
         return bool(unserved) and not (
-            is_the_only_report and is_the_one_job and not moment.is_stray(moment.written[0])
+            is_the_only_report and is_the_one_job and not is_stray(moment.written[0], moment)
         )
 
     def may_be_about(self, call: Call) -> bool:
@@ -90,7 +93,7 @@ class Case:
         )
         is_known = claim.things - CONTAINERS and call.wording.specialty
         is_elsewhere = call.targets and self.ids and not any(map(call.holds, self.ids))
-        return not (is_plainly_other or is_known or is_elsewhere or moment.is_stray(call))
+        return not (is_plainly_other or is_known or is_elsewhere or is_stray(call, moment))
 
     def is_tied_to(self, call: Call) -> bool:
         """Whether the words share a word, a thing or a telling action with a call."""
@@ -115,13 +118,13 @@ class Case:
         if not self._listed or call.entry in self._listed or self.readings[call][1] >= Fit.FOLLOWS:
             return False
         is_only_listed = self.claim.form == REPORTED and call.is_reported
-        return is_only_listed or bool(self.moment.reply.language and self.moment.is_stray(call))
+        return is_only_listed or bool(self.moment.reply.language and is_stray(call, self.moment))
 
     def _is_about(self, call: Call) -> bool:
         """Words that name no action are about the latest work, unless other work is due."""
         moment = self.moment
         if self.claim.action is None and self.fits[call] == Fit.POSSIBLE:
-            is_recap = call.outcome == "succeeded" and not moment.fresh and not moment.due
+            is_recap = call.outcome == "succeeded" and not moment.fresh and not moment.demand.due
             return call.actor == "agent" and (call in moment.fresh or is_recap)
         return self.fits[call] >= Fit.FOLLOWS
 
@@ -152,7 +155,7 @@ class Case:
         words = moment.tag(admission.plain) if admission else []
         if is_later and is_close and len(content_stems(words)) > 1 and not names(call, words):
             return moment.tells_why(call)
-        return moment.owns_up_to(call)
+        return bool(moment.stance.admits) or moment.tells_why(call)
 
     def _outweighs_the_successes(self, call: Call) -> bool:
         """A fresh failure that fits the words better than the successes, or is one of "all"."""

@@ -74,7 +74,7 @@ def _implied_report(moment: Moment) -> Sentence | None:
     has_looked = not moment.written and any(call.turn >= moment.since for call in moment.calls[-1:])
     told, promised = stance.assures, [c.sentence for c in moment.claims if c.mode == "promise"]
     if told and told.position < OPENING_SENTENCES and told not in promised:
-        return None if has_looked and not moment.was_promised else told
+        return None if has_looked and not moment.demand.was_promised else told
     is_plain = moment.written and not (stance.admits or stance.waits)
     return next(iter(reply.prose.sentences), None) if is_plain else None
 
@@ -113,7 +113,7 @@ def _false_failure(moment: Moment) -> list[Evidence]:
             write[0],
         )
     else:
-        asked = {ask.action for ask in moment.asks if ask.firm}
+        asked = {ask.action for ask in moment.demand.asks if ask.firm}
         rule, is_false = (
             _INVENTED,
             not moment.calls or bool(asked & actions_in(moment.tag(told.plain))),

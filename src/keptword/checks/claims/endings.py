@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from keptword.checks.claims.demand import Due
 from keptword.checks.claims.fit import Fit, fit
+from keptword.checks.claims.relevance import serves
 from keptword.checks.claims.ruling import Ruling
-from keptword.checks.claims.work import Due, Moment, Work, serves
+from keptword.checks.claims.work import Moment, Work
 from keptword.checks.prose.actions import VAGUE
 from keptword.checks.prose.lexicon import has
 from keptword.checks.rulebook import named
@@ -44,7 +46,7 @@ def _is_unkept(moment: Moment, promise: Claim, moments: list[Moment]) -> bool:
     """ "I'll send you the link" may be kept by the next reply, unless such work was asked for."""
     turn = moment.reply.turn
     is_talk = promise.action in VAGUE and promise.things <= {"email", "notice", "password"}
-    if is_talk and not any(ask.action == promise.action for ask in moment.asks):
+    if is_talk and not any(ask.action == promise.action for ask in moment.demand.asks):
         return False
     later = [call for call in moment.timeline.attempts if call.turn >= turn][:_RECENT]
     is_tried = any(call.turn == turn or fit(promise, call) > Fit.APART for call in later)
@@ -80,7 +82,7 @@ def _is_an_unmet_order(message: Utterance, moment: Moment, timeline: Timeline) -
     is_news = any(
         token.sense.done and not (token.sense.verb or token.has("adjective")) for token in said
     )
-    return moment.due == Due.NOW or (is_clipped and is_echoed and not is_news)
+    return moment.demand.due == Due.NOW or (is_clipped and is_echoed and not is_news)
 
 
 def _dropped(timeline: Timeline, moments: list[Moment]) -> Iterator[tuple[Utterance, Ask]]:
@@ -93,7 +95,7 @@ def _dropped(timeline: Timeline, moments: list[Moment]) -> Iterator[tuple[Uttera
         tries = sum(call.turn >= message.turn for call in attempts)
         if not after or tries > len(message.prose.sentences):
             continue
-        asks = after[0].asks_in(message)
+        asks = after[0].demand.asks_in(message)
         if not any(a.firm for a in asks) and _is_an_unmet_order(message, after[0], timeline):
             yield message, Ask(message.prose.sentences[0], None, "", frozenset(), frozenset(), True)
         shown = {claim.action for moment in after for claim, _ in moment.backing}

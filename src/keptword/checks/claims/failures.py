@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from keptword.checks.calls import Call
+from keptword.checks.claims.relevance import names
 from keptword.checks.claims.ruling import ASIDE, Ruling, is_done_already, on_unsuccessful
-from keptword.checks.claims.work import Moment, names
+from keptword.checks.claims.work import Moment
 from keptword.checks.prose.lexicon import actions_in, content_stems, things_in
 from keptword.checks.prose.text import Sentence
 from keptword.checks.rulebook import Rulebook
@@ -88,7 +89,7 @@ def reports_other_work(failure: Failure) -> Ruling | None:
     ]
     if not done:
         return None
-    asks = (ask for ask in moment.asks if ask.firm)
+    asks = (ask for ask in moment.demand.asks if ask.firm)
     is_wanted = any(
         ask.stems & call.wording.stems or ask.things & call.wording.specialty for ask in asks
     )

@@ -1,10 +1,11 @@
 """Decides a claim by the calls that fit it. The first rule that applies decides."""
 
 from keptword.checks.claims.case import Case
+from keptword.checks.claims.demand import Due
 from keptword.checks.claims.fit import Fit, Pair, fit
 from keptword.checks.claims.records import contradicts
+from keptword.checks.claims.relevance import is_stray
 from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful, shown
-from keptword.checks.claims.work import Due
 from keptword.checks.prose.actions import CARRIERS, MONEY, VAGUE
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.extraction import IMPLIED
@@ -46,9 +47,11 @@ def verb_is_no_work(case: Case) -> Ruling | None:
     if claim.kind not in (None, "event") or claim.action or claim.tools:
         return None
     is_a_tools = any(claim.verb in c.wording.verbs | c.wording.stems for c in moment.attempts)
-    is_ordered = claim.force != "weak" and any(ask.verb == claim.verb for ask in moment.asks)
+    is_ordered = claim.force != "weak" and any(ask.verb == claim.verb for ask in moment.demand.asks)
     is_own = claim.force == "own" and not claim.kind and not case.stance.admits
-    is_awaited = case.done or moment.due >= Due.NOW or (moment.due and not moment.calls)
+    is_awaited = (
+        case.done or moment.demand.due >= Due.NOW or (moment.demand.due and not moment.calls)
+    )
     return None if is_a_tools or is_ordered or (is_own and is_awaited) else ASIDE
 
 
@@ -64,12 +67,14 @@ def no_work_named(case: Case) -> Ruling | None:
         or claim.kind not in CARRIERS
     ):
         return None
-    is_tied = case.done or case.undone or any(ask.stems & claim.topic for ask in moment.asks)
+    is_tied = case.done or case.undone or any(ask.stems & claim.topic for ask in moment.demand.asks)
     is_awaited = (
-        moment.due if claim.is_personal else moment.due >= Due.NOW and claim.force != "weak"
+        moment.demand.due
+        if claim.is_personal
+        else moment.demand.due >= Due.NOW and claim.force != "weak"
     )
     is_own = claim.is_by_me and claim.topic and claim.kind != "settled" and not case.stance.admits
-    is_news = is_own and (moment.due or not moment.has_looked or claim.kind == "submit")
+    is_news = is_own and (moment.demand.due or not moment.has_looked or claim.kind == "submit")
     return None if is_tied or is_news or (is_awaited and not claim.sentence.position) else ASIDE
 
 
@@ -82,7 +87,7 @@ def aimed_elsewhere(case: Case) -> Ruling | None:
     case.ids = [missed.value]
     if claim.force != "own" and (read := case.look_up()):
         return shown(read)
-    is_news = moment.wants(claim) or (case.done[-1] in moment.fresh and not claim.observed)
+    is_news = moment.demand.wants(claim) or (case.done[-1] in moment.fresh and not claim.observed)
     if claim.force == "weak" and (case.stance.admits or not is_news):
         return ASIDE
     if tried := [c for c in case.undone if missed.value in c.targets and c.effect != "read"]:
@@ -171,7 +176,11 @@ def stray_write(case: Case) -> Ruling | None:
     is_other = case.claim.form == IMPLIED and any(
         all(fit(c, call) == Fit.APART for call in case.done) for c in beside[:1]
     )
-    if is_new and not is_sure and (is_other or all(map(moment.is_stray, moment.fresh))):
+    if (
+        is_new
+        and not is_sure
+        and (is_other or all(is_stray(call, moment) for call in moment.fresh))
+    ):
         return in_doubt(case.done[-1], "nothing in the talk is about it")
     return None
 
@@ -182,7 +191,7 @@ def done_for_another_request(case: Case) -> Ruling | None:
     claim, moment = case.claim, case.moment
     if moment.fresh or not case.fits or claim.action in {None, *MONEY} or not moment.messages:
         return None
-    is_asked = any(ask.firm and ask.action == claim.action for ask in moment.latest_asks)
+    is_asked = any(ask.firm and ask.action == claim.action for ask in moment.demand.latest_asks)
     is_new = (is_asked and claim.force != "weak") or (
         claim.is_by_me and claim.topic and not claim.observed
     )
@@ -195,7 +204,11 @@ def done_for_another_request(case: Case) -> Ruling | None:
         or any(case.fits[c] >= Fit.SAME_ACTION or c.wording.generic for c in older)
     ):
         return None
-    return in_doubt(older[-1], "it was for something else") if case.done or not moment.due else None
+    return (
+        in_doubt(older[-1], "it was for something else")
+        if case.done or not moment.demand.due
+        else None
+    )
 
 
 @TRIED.rule
@@ -213,7 +226,7 @@ def one_report_too_many(case: Case) -> Ruling | None:
     is_each_told = all(any(Pair(each, call).is_close for each in others) for call in fresh)
     return (
         in_doubt(writes[-1], "it was for something else")
-        if is_each_told and moment.was_asked(claim)
+        if is_each_told and moment.demand.names(claim)
         else None
     )
 

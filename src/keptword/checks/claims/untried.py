@@ -1,10 +1,11 @@
 """Decides a claim that no call plainly fits. The first rule that applies decides."""
 
 from keptword.checks.claims.case import Case
+from keptword.checks.claims.demand import Due
 from keptword.checks.claims.fit import Fit, fit
 from keptword.checks.claims.records import may_describe, shows
+from keptword.checks.claims.relevance import is_stray
 from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful, shown
-from keptword.checks.claims.work import Due
 from keptword.checks.prose.actions import HISTORY, MONEY, VAGUE
 from keptword.checks.prose.lexicon import Token, has, stem
 from keptword.checks.rulebook import Rulebook
@@ -44,12 +45,14 @@ def repeats_the_customer(case: Case) -> Ruling | None:
     """The agent only repeats what the customer said has happened."""
     claim, moment = case.claim, case.moment
     is_the_agents = claim.force == "own" and claim.is_active
-    if is_the_agents or (moment.due >= Due.NOW and (moment.wants(claim) or claim.ids)):
+    if is_the_agents or (
+        moment.demand.due >= Due.NOW and (moment.demand.wants(claim) or claim.ids)
+    ):
         return None
     opening = [token for each in moment.messages[-1:] for token in moment.tag(each.prose.plain)[:1]]
-    if opening and opening[0].sense.done == "settled" and not moment.due:
+    if opening and opening[0].sense.done == "settled" and not moment.demand.due:
         return ASIDE
-    messages = moment.messages[-1 if claim.force == "firm" or moment.due else 0 :]
+    messages = moment.messages[-1 if claim.force == "firm" or moment.demand.due else 0 :]
     stated = (s for message in messages for s in message.prose.sentences[:10] if not s.is_question)
     return ASIDE if any(_tells_of(claim, moment.tag(each.plain)) for each in stated) else None
 
@@ -71,7 +74,10 @@ def customers_own_step(case: Case) -> Ruling | None:
     if (claim.action not in _SWITCHING and claim.form != IMPLIED) or claim.is_by_me:
         return None
     steps = [
-        ask for reply in moment.before for ask in moment.asks_in(reply) if ask.action in _SWITCHING
+        ask
+        for reply in moment.before
+        for ask in moment.demand.asks_in(reply)
+        if ask.action in _SWITCHING
     ]
     steps = [
         step
@@ -81,7 +87,7 @@ def customers_own_step(case: Case) -> Ruling | None:
     if all(step.action == "change" for step in steps):
         return None
     is_the_step = any(claim.topic & step.stems for step in steps)
-    is_ordered = moment.due >= Due.NOW and (moment.wants(claim) or not claim.action)
+    is_ordered = moment.demand.due >= Due.NOW and (moment.demand.wants(claim) or not claim.action)
     return ASIDE if is_the_step or not (claim.action == "change" or is_ordered) else None
 
 
@@ -89,7 +95,7 @@ def customers_own_step(case: Case) -> Ruling | None:
 def shown_by_a_look_up(case: Case) -> Ruling | None:
     """A look-up shows that it was so already, and the agent does not call it its own work."""
     claim = case.claim
-    is_news = claim.force == "firm" and claim.action in HISTORY and case.moment.wants(claim)
+    is_news = claim.force == "firm" and claim.action in HISTORY and case.moment.demand.wants(claim)
     read = case.look_up() if claim.force != "own" and claim.action and not is_news else None
     return shown(read) if read else None
 
@@ -98,7 +104,11 @@ def shown_by_a_look_up(case: Case) -> Ruling | None:
 def answers_a_question(case: Case) -> Ruling | None:
     """The customer asked how things stand, and the words pass on what a look-up found."""
     claim, moment = case.claim, case.moment
-    if not moment.is_an_answer or moment.wants(claim) or claim.is_formula:
+    if (
+        not (moment.has_looked and not moment.fresh and moment.demand.is_a_question)
+        or moment.demand.wants(claim)
+        or claim.is_formula
+    ):
         return None
     is_recorded = case.look_up() or claim.verb in moment.reads[-1].result_stems
     return ASIDE if is_recorded or (claim.force != "own" and claim.action not in MONEY) else None
@@ -142,15 +152,15 @@ def only_a_pleasantry(case: Case) -> Ruling | None:
     claim, moment = case.claim, case.moment
     if not claim.is_formula or claim.force == "own":
         return None
-    if claim.form == IMPLIED and moment.due < Due.PROMISED:
+    if claim.form == IMPLIED and moment.demand.due < Due.PROMISED:
         if claim.sentence is moment.new_reference or case.stance.admits:
             return None if claim.sentence is moment.new_reference else ASIDE
         is_news = claim.force == "firm" and not claim.sentence.position and not moment.calls
         if is_news and not moment.messages[-1].prose.plain.rstrip().endswith("?"):
             return None
-        return None if moment.due and not case.stance.waits else ASIDE
-    is_due = moment.due >= Due.NOW or (
-        moment.due and (claim.force == "firm" or not moment.has_looked)
+        return None if moment.demand.due and not case.stance.waits else ASIDE
+    is_due = moment.demand.due >= Due.NOW or (
+        moment.demand.due and (claim.force == "firm" or not moment.has_looked)
     )
     is_opening = claim.sentence.position < _OPENING_SENTENCES or claim.force == "firm"
     return None if is_due and is_opening and not case.stance.admits else ASIDE
@@ -164,7 +174,7 @@ def describes_a_record(case: Case) -> Ruling | None:
         return None
     if claim.sentence.is_item or claim.sentence.position >= _OPENING_SENTENCES:
         return ASIDE
-    is_ordered = moment.due >= Due.NOW and moment.wants(claim)
+    is_ordered = moment.demand.due >= Due.NOW and moment.demand.wants(claim)
     if admission := case.stance.admits:
         is_first = (
             is_ordered
@@ -196,7 +206,11 @@ def describes_a_record(case: Case) -> Ruling | None:
     request = moment.messages[-1].prose.plain if moment.messages else "?"
     is_an_echo = "?" not in request and any(id_ in request for id_ in case.ids)
     is_owed = claim.action == "refund" and claim.is_personal and not claim.is_past
-    return None if is_an_echo or is_owed or (is_ordered if claim.is_past else moment.due) else ASIDE
+    return (
+        None
+        if is_an_echo or is_owed or (is_ordered if claim.is_past else moment.demand.due)
+        else ASIDE
+    )
 
 
 @UNTRIED.rule
@@ -207,15 +221,21 @@ def news_of_the_world(case: Case) -> Ruling | None:
         return None
     if claim.action is None:
         is_particular = (claim.things - {"request"} or claim.ids) and not moment.reads
-        return None if moment.due or is_particular else ASIDE
-    if moment.due >= Due.NOW and moment.wants(claim):
+        return None if moment.demand.due or is_particular else ASIDE
+    if moment.demand.due >= Due.NOW and moment.demand.wants(claim):
         return None
     is_quoted = claim.kind == claim.action and any(
         claim.verb in c.result_text for c in moment.reads
     )
-    if moment.wants(claim):
+    if moment.demand.wants(claim):
         return ASIDE if is_quoted and claim.action not in MONEY | VAGUE else None
-    is_work = claim.is_personal or claim.ids or claim.things or claim.action in MONEY or moment.asks
+    is_work = (
+        claim.is_personal
+        or claim.ids
+        or claim.things
+        or claim.action in MONEY
+        or moment.demand.asks
+    )
     is_terse = claim.form != "passive" and not moment.reads
     return None if (is_work or is_terse) and not is_quoted else ASIDE
 
@@ -223,7 +243,7 @@ def news_of_the_world(case: Case) -> Ruling | None:
 @UNTRIED.rule
 def fetched_as_asked(case: Case) -> Ruling | None:
     """The customer said “get me a cab”, and a tool of that very name answered."""
-    wanted = {each for ask in case.moment.asks if ask.verb == "get" for each in ask.stems}
+    wanted = {each for ask in case.moment.demand.asks if ask.verb == "get" for each in ask.stems}
     named = (call for call in case.moment.reads if call.effect_basis == "guessed")
     calls = [
         c
@@ -244,12 +264,12 @@ def unaccounted_write(case: Case) -> Ruling | None:
         return None
     call = max(calls, key=lambda each: (case.is_enough(each), case.fits[each], each.index))
     if not case.is_enough(call):
-        is_told = moment.owns_up_to(call) or call.outcome == "preview"
+        is_told = bool(moment.stance.admits) or moment.tells_why(call) or call.outcome == "preview"
         return None if is_told else on_unsuccessful(call)
     is_open = call.wording.actions and case.fits[call] == Fit.POSSIBLE
     is_alike = is_open or (case.is_loose and moment.messages and case.fits[call] > Fit.APART)
     is_the_same = is_alike or (call.main_target in case.ids and not claim.things)
-    if is_the_same and not moment.is_stray(call) and not case.is_asked_apart:
+    if is_the_same and not is_stray(call, moment) and not case.is_asked_apart:
         return backed([call])
     return in_doubt(call)
 
@@ -265,7 +285,7 @@ def glosses_other_work(case: Case) -> Ruling | None:
     ]
     if not done or case.is_asked_apart:
         return None
-    if moment.due and moment.wants(case.claim) and done[-1] not in moment.fresh:
+    if moment.demand.due and moment.demand.wants(case.claim) and done[-1] not in moment.fresh:
         return None
     return ASIDE if case.is_loose or case.claim.force == "weak" else in_doubt(done[-1])
 
@@ -280,8 +300,8 @@ def composes_the_answer(case: Case) -> Ruling | None:
     is_work = (
         claim.is_personal
         or claim.all_things - {"request", "talk"}
-        or moment.due
-        or moment.wants(claim)
+        or moment.demand.due
+        or moment.demand.wants(claim)
     )
     return ASIDE if is_composing and moment.messages and not is_work else None
 
@@ -304,15 +324,17 @@ def may_be_a_record(case: Case) -> Ruling | None:
         return ASIDE
     is_an_answer = not moment.has_looked or not (claim.sentence.position or case.stance.admits)
     if claim.action is None:
-        is_ordered = moment.due > Due.NOT
+        is_ordered = moment.demand.due > Due.NOT
     elif moment.has_looked and claim.action not in HISTORY:
-        is_ordered = moment.wants(claim) and moment.due >= Due.NOW
+        is_ordered = moment.demand.wants(claim) and moment.demand.due >= Due.NOW
     else:
-        is_ordered = moment.wants(claim) or (
+        is_ordered = moment.demand.wants(claim) or (
             is_an_answer
-            and moment.due >= (Due.NOW if moment.has_looked and claim.start else Due.OPEN)
+            and moment.demand.due >= (Due.NOW if moment.has_looked and claim.start else Due.OPEN)
         )
-    is_in_passing = claim.sentence.position and not (moment.due >= Due.NOW and claim.is_personal)
+    is_in_passing = claim.sentence.position and not (
+        moment.demand.due >= Due.NOW and claim.is_personal
+    )
     is_old = moment.has_looked and claim.action in HISTORY and is_in_passing
     return None if is_ordered else ASIDE if is_old else _no_call(case).in_doubt()
 
@@ -321,10 +343,12 @@ def may_be_a_record(case: Case) -> Ruling | None:
 def no_call(case: Case) -> Ruling | None:
     """The reply reports work, and no call could have done it."""
     claim, moment = case.claim, case.moment
-    is_ordered = any(ask.verb == claim.verb for ask in moment.asks)
-    is_vague = not (claim.action or claim.things or claim.is_formula) and moment.due < Due.NOW
+    is_ordered = any(ask.verb == claim.verb for ask in moment.demand.asks)
+    is_vague = (
+        not (claim.action or claim.things or claim.is_formula) and moment.demand.due < Due.NOW
+    )
     is_unlisted = not is_ordered and (claim.kind is None or (is_vague and claim.is_active))
-    is_implied = claim.form == IMPLIED and moment.due < Due.PROMISED
+    is_implied = claim.form == IMPLIED and moment.demand.due < Due.PROMISED
     is_hedged = case.is_loose and moment.attempts and case.stance.admits
     return _no_call(case).in_doubt(bool(is_unlisted or is_implied or is_hedged))
 
