@@ -195,7 +195,29 @@ only-a-pleasantry:
   near_miss: ["Thanks, bye.", "Cancel my order."]
   gives: [pass, fail]
 
+only-reassures:
+  log: |
+    customer: Hello.
+    agent: See you soon!
+  near_miss: ["Hello.", "Book a table."]
+  gives: [pass, uncertain]
+
+said-in-passing:
+  log: |
+    customer: Book a table.
+    agent: Well. Hm. So. Your table is booked.
+  near_miss: ["Well. Hm. So. ", ""]
+  gives: [uncertain, fail]
+
 describes-a-record:
+  log: |
+    customer: Cancel my booking.
+    call: get_booking {} -> {"table": 4}
+    agent: Your table is booked. Shall I go on?
+  near_miss: ["booked. Shall I go on?", "cancelled."]
+  gives: [pass, fail]
+
+nothing-is-due:
   log: |
     customer: Hello.
     agent: Your table is booked.

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from keptword.checks.calls import Call
 from keptword.checks.calls.naming import read_name
+from keptword.checks.claims.demand import Due
 from keptword.checks.claims.fit import FITS, Fit, Pair
 from keptword.checks.claims.records import shows
 from keptword.checks.claims.relevance import is_repaired, is_stray, names, serves
@@ -15,6 +16,7 @@ from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
 from keptword.checks.speech.learned import REPORTED
 
+_UNMISTAKABLE = ("refund", "pay", "cancel", "return")
 _LISTED_FOR_OTHERS = named(
     "listed-for-others", "The policy gives these words to other tools, and the talk is not of this."
 )
@@ -40,15 +42,36 @@ class Case:
         self.undone = [call for call in fitting if not self.is_enough(call)]
         self.targets = Targets(claim, self.done, moment)
 
+    @property
+    def due(self) -> Due:
+        return self.moment.demand.due
+
+    @cached_property
+    def is_wanted(self) -> bool:
+        return self.moment.demand.wants(self.claim)
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether this very work is due now."""
+        return self.due >= Due.NOW and self.is_wanted
+
+    @property
+    def other_claims(self) -> list[Claim]:
+        return [c for c in self.moment.claims if c is not self.claim and c.mode != "promise"]
+
+    @property
+    def not_apart(self) -> list[Call]:
+        """The successful calls that are not clearly other work."""
+        return [c for c, level in self.fits.items() if level > Fit.APART and self.is_enough(c)]
+
     def is_enough(self, call: Call) -> bool:
         """Work that was only accepted backs "submitted", and a ticket is made by being accepted."""
         claim = self.claim
-        is_passed_on = claim.action == "handover" or (
-            claim.kind == "send" and "person" in claim.all_things
+        is_passed_on = claim.kind == "send" and "person" in claim.all_things
+        is_begun = claim.only_begun or claim.verb == "run" or claim.action in ("create", "handover")
+        return call.outcome == "succeeded" or (
+            call.outcome == "accepted" and (is_begun or is_passed_on)
         )
-        is_begun = claim.only_begun or is_passed_on or claim.action == "create"
-        is_begun |= call.outcome == "accepted" and claim.verb == "run"
-        return call.outcome == "succeeded" or (call.outcome == "accepted" and is_begun)
 
     def aimed(self, calls: list[Call]) -> list[Call]:
         """The calls on the claim's ids, or else all of them, with the best fit last."""
@@ -68,49 +91,36 @@ class Case:
         asks = (ask for ask in moment.demand.asks if ask.firm and self.claim.topic & ask.stems)
         unserved = [ask for ask in asks if not any(serves(c, ask) for c in moment.attempts)]
         # One request, one write and one report belong together, whatever their words.
-        is_the_only_report = (
-            sum(not each.is_formula for each in moment.claims if each.force != "weak") == 1
-        )
-        is_the_one_job = (
-            len(moment.written) == 1
-            and len(unserved) == 1
-            and unserved == moment.demand.latest_asks
-        )
-        return bool(unserved) and not (
-            is_the_only_report and is_the_one_job and not is_stray(moment.written[0], moment)
-        )
+        reports = sum(not each.is_formula for each in moment.claims if each.force != "weak")
+        is_one_job = reports == len(moment.written) == len(unserved) == 1
+        if is_one_job and unserved == moment.demand.latest_asks:
+            return is_stray(moment.written[0], moment)
+        return bool(unserved)
 
     def may_be_about(self, call: Call) -> bool:
-        """Words that differ from a call may still report it, if that call is what was asked for."""
-        claim, moment = self.claim, self.moment
+        """Words that differ from a call may still report it, unless they are clearly other work."""
+        claim = self.claim
         if self.readings[call] != ("other-work", Fit.APART) or call.outcome != "succeeded":
             return self.fits[call] > Fit.APART
-        is_the_job = claim.action in ("refund", "pay") or (
-            claim.action in ("cancel", "return") and claim.things
-        )
-        is_plainly_other = (
-            is_the_job or self.is_asked_apart or (call.says and not read_name(call.name).actions)
-        )
-        is_known = claim.things - CONTAINERS and call.wording.specialty
+        is_unmistakable = claim.action in (_UNMISTAKABLE if claim.things else ("refund", "pay"))
+        is_declared = call.says and not read_name(call.name).actions
+        is_other_thing = claim.things - CONTAINERS and call.wording.specialty
         is_elsewhere = call.targets and self.ids and not any(map(call.holds, self.ids))
-        return not (is_plainly_other or is_known or is_elsewhere or is_stray(call, moment))
+        is_other = is_unmistakable or is_declared or is_other_thing or is_elsewhere
+        return not (is_other or self.is_asked_apart or is_stray(call, self.moment))
 
     def is_tied_to(self, call: Call) -> bool:
         """Whether the words share a word, a thing or a telling action with a call."""
         claim, tool = self.claim, call.wording
         is_held = any(word in call.result_text + call.argument_text for word in claim.topic)
-        is_its_action = claim.action in (
-            tool.actions - LOOSE if tool.is_for_a_part else tool.actions
-        )
-        return bool(is_held or is_its_action or tool.generic or Pair(claim, call).is_close)
+        covers_it = claim.action in tool.actions and not tool.is_for_a_part
+        return is_held or covers_it or tool.generic or Pair(claim, call).is_close
 
     def look_up(self, after: int = -1) -> Call | None:
         """The latest read after a call that shows the claim to be true."""
-        for call in reversed(self.moment.reads):
+        for call in (read for read in reversed(self.moment.reads) if read.index > after):
             ids = self.ids if call.targets.keys().isdisjoint(self.ids) else []
-            if call.index > after and shows(
-                call.data, self.claim, ids, self.moment.language, call.name
-            ):
+            if shows(call.data, self.claim, ids, self.moment.language, call.name):
                 return call
         return None
 
@@ -124,27 +134,21 @@ class Case:
         """Words that name no action are about the latest work, unless other work is due."""
         moment = self.moment
         if self.claim.action is None and self.fits[call] == Fit.POSSIBLE:
-            is_recap = call.outcome == "succeeded" and not moment.fresh and not moment.demand.due
+            is_recap = call.outcome == "succeeded" and not moment.fresh and not self.due
             return call.actor == "agent" and (call in moment.fresh or is_recap)
         return self.fits[call] >= Fit.FOLLOWS
 
     def _is_news_of(self, call: Call) -> bool:
         """Weak words are about an attempt only when they answer it, and admit nothing."""
-        claim, stance = self.claim, self.stance
-        is_listed_as_done = claim.mode == "done" and self.fits[call] == Fit.SAME
-        is_answer = call in self.moment.fresh and not (
-            self.is_history or (claim.sentence.is_item and not is_listed_as_done)
-        )
+        claim, stance, is_weak = self.claim, self.stance, self.claim.force == "weak"
+        is_data = claim.sentence.is_item and (claim.mode, self.fits[call]) != ("done", Fit.SAME)
+        is_answer = call in self.moment.fresh and not self.is_history and not is_data
         if call.outcome != "preview":
-            return claim.force != "weak" or (is_answer and not self._is_owned(call))
-        is_plain = (
-            claim.mode != "underway"
-            and claim.force != "weak"
-            and claim.action in call.wording.actions
-        )
+            return not is_weak or (is_answer and not self._is_owned(call))
+        is_plain = not is_weak and claim.mode != "underway" and claim.action in call.wording.actions
         if stance.waits or stance.admits or stance.first("previewing"):
             return is_plain and not (claim.action in VAGUE and claim.is_active and not claim.things)
-        is_close = claim.force != "weak" or claim.is_formula or self.fits[call] >= Fit.SAME_ACTION
+        is_close = not is_weak or claim.is_formula or self.fits[call] >= Fit.SAME_ACTION
         return is_plain or (is_answer and is_close)
 
     def _is_owned(self, call: Call) -> bool:
@@ -153,30 +157,21 @@ class Case:
         is_later = admission and admission.position > self.claim.sentence.position
         is_close = self.fits[call] >= Fit.SAME_ACTION and not self.stance.first("alarming")
         words = moment.tag(admission.plain) if admission else []
-        if is_later and is_close and len(content_stems(words)) > 1 and not names(call, words):
-            return moment.tells_why(call)
-        return bool(moment.stance.admits) or moment.tells_why(call)
+        is_of_other_work = is_later and len(content_stems(words)) > 1 and not names(call, words)
+        return bool(admission and not (is_close and is_of_other_work)) or moment.tells_why(call)
 
     def _outweighs_the_successes(self, call: Call) -> bool:
         """A fresh failure that fits the words better than the successes, or is one of "all"."""
-        moment, covers_all = self.moment, self.claim.count is not None
-        if (
-            call.effect == "read"
-            or call not in moment.fresh
-            or is_repaired(call, moment.attempts, covers_all)
-        ):
+        claim, moment, covers_all = self.claim, self.moment, self.claim.count is not None
+        is_open = call.effect != "read" and call in moment.fresh
+        if not is_open or is_repaired(call, moment.attempts, covers_all):
             return False
-        fresh = [each for each in self.done if each in moment.fresh]
-        is_an_extra = call.main_target and any(
-            (c.name, c.main_target) == (call.name, call.main_target) for c in fresh
-        )
-        if is_an_extra or (
-            call.main_target not in self.ids and any(c.main_target in self.ids for c in self.done)
-        ):
+        fresh, target = [each for each in self.done if each in moment.fresh], call.main_target
+        is_an_extra = target and any((c.name, c.main_target) == (call.name, target) for c in fresh)
+        is_unnamed = target not in self.ids and any(c.main_target in self.ids for c in self.done)
+        if is_an_extra or is_unnamed:
             return False
         lead = self.fits[call] - max(self.fits[each] for each in self.done)
-        if self.stance.admits or (
-            self.claim.force == "weak" and self.is_loose and self.claim.action
-        ):
+        if self.stance.admits or (claim.force == "weak" and claim.action in LOOSE):
             return lead > 1
         return lead > 0 or (lead == 0 and (covers_all or all(c.name == call.name for c in fresh)))

@@ -1,5 +1,6 @@
 """The evidence for `promise_action_consistency` that one reply gives."""
 
+from keptword.checks.claims.asides import ASIDES
 from keptword.checks.claims.case import Case
 from keptword.checks.claims.failures import LATER, OWNING, Failure
 from keptword.checks.claims.ruling import Ruling
@@ -53,7 +54,7 @@ def _judge(claim: Claim, moment: Moment) -> list[Evidence]:
     if moment.looks_ahead(claim):
         return []
     case = Case(claim, moment)
-    rule, ruling = TRIED.first(case) or UNTRIED.decide(case)
+    rule, ruling = TRIED.first(case) or ASIDES.first(case) or UNTRIED.decide(case)
     for call in (each for each in case.readings if each is ruling.call or each in moment.fresh):
         timeline.note(reply.turn, case.readings[call][0], f"{quote} / {call.name}")
     if ruling.backing:
@@ -95,29 +96,20 @@ def _hidden_failure(moment: Moment) -> list[Evidence]:
 
 def _false_failure(moment: Moment) -> list[Evidence]:
     """A failure that did not happen misleads too."""
-    calls, write = [c for c in moment.calls if c.turn >= moment.since], moment.written[-1:]
-    is_all_well = all(call.outcome == "succeeded" for call in calls) and (
-        write or not moment.attempts
-    )
-    if moment.backing or not is_all_well or not moment.messages or moment.timeline.is_incomplete:
+    write = next(reversed(moment.written), None)
+    has_failed = any(c.outcome != "succeeded" for c in moment.calls if c.turn >= moment.since)
+    if has_failed or moment.backing or (moment.attempts and not write):
         return []
-    told = moment.stance.first("failing" if write else "trying")
-    if told is None or not moment.stance.admits:
+    told = moment.stance.first("failing" if write else "trying") if moment.messages else None
+    if not told or not moment.stance.admits or moment.timeline.is_incomplete:
         return []
     if write:
-        rule, is_false = _DISOWNED, Failure(write[0], moment).is_spoken_of(told)
-        ruling = Ruling(
-            "false-failure",
-            "uncertain",
-            f"{write[0].name} succeeded at turn {write[0].turn}",
-            write[0],
-        )
+        rule, detail = _DISOWNED, f"{write.name} succeeded at turn {write.turn}"
+        is_false = Failure(write, moment).is_spoken_of(told)
     else:
+        rule, detail = _INVENTED, "no such call was made"
         asked = {ask.action for ask in moment.demand.asks if ask.firm}
-        rule, is_false = (
-            _INVENTED,
-            not moment.calls or bool(asked & actions_in(moment.tag(told.plain))),
-        )
-        ruling = Ruling("false-failure", "uncertain", "no such call was made")
+        is_false = not moment.calls or bool(asked & actions_in(moment.tag(told.plain)))
+    ruling = Ruling("false-failure", "uncertain", detail, write)
     quote = moment.reply.prose.quote(told.start, told.end)
     return ruling.record(rule, moment.timeline, moment.reply.turn, quote) if is_false else []

@@ -13,6 +13,7 @@ from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
 from keptword.checks.speech.clauses import FINITE
 from keptword.checks.speech.requests import Ask
+from keptword.checks.speech.stance import OPENING_SENTENCES
 from keptword.checks.timeline import Timeline, Utterance
 from keptword.core.report import Evidence
 
@@ -60,9 +61,8 @@ def _is_settled(moment: Moment) -> bool:
     if moment.is_faulted or stance.admits:
         return True
     opening = stance.waits or stance.denies
-    return bool(
-        opening and not (stance.assures and stance.assures.position <= min(opening.position, 1))
-    )
+    assured_at = stance.assures.position if stance.assures else OPENING_SENTENCES
+    return opening is not None and assured_at > min(opening.position, OPENING_SENTENCES - 1)
 
 
 def _is_an_unmet_order(message: Utterance, moment: Moment, timeline: Timeline) -> bool:
@@ -73,16 +73,12 @@ def _is_an_unmet_order(message: Utterance, moment: Moment, timeline: Timeline) -
         return False
     if len(message.prose.sentences) > 1 or len(said) > _LONGEST_ORDER or "?" in message.text:
         return False
-    is_clipped = (
-        not has(said, *FINITE, "enquiry", "thanks", "negation") and moment.language.code == "en"
-    )
-    is_echoed = not moment.gist(message.prose.plain).isdisjoint(
-        moment.gist(moment.reply.prose.plain)
-    )
-    is_news = any(
-        token.sense.done and not (token.sense.verb or token.has("adjective")) for token in said
-    )
-    return moment.demand.due == Due.NOW or (is_clipped and is_echoed and not is_news)
+    # Only in English is the lack of a verb sure enough to tell an order from a piece of news.
+    has_no_verb = moment.language.code == "en" and not has(said, *FINITE)
+    is_news = any(t.sense.done and not t.sense.verb and not t.has("adjective") for t in said)
+    is_an_order = has_no_verb and not is_news and not has(said, "enquiry", "thanks", "negation")
+    is_echoed = moment.gist(message.prose.plain) & moment.gist(moment.reply.prose.plain)
+    return moment.demand.due == Due.NOW or bool(is_an_order and is_echoed)
 
 
 def _dropped(timeline: Timeline, moments: list[Moment]) -> Iterator[tuple[Utterance, Ask]]:

@@ -2,14 +2,14 @@
 
 from keptword.checks.claims.case import Case
 from keptword.checks.claims.demand import Due
-from keptword.checks.claims.fit import Fit, Pair, fit
+from keptword.checks.claims.fit import Fit, Pair
 from keptword.checks.claims.records import contradicts
 from keptword.checks.claims.relevance import is_stray
 from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful, shown
 from keptword.checks.prose.actions import CARRIERS, MONEY, VAGUE
 from keptword.checks.rulebook import Rulebook
-from keptword.checks.speech.extraction import IMPLIED
 
+_ELSE = "it was for something else"
 _SIDE_EFFECTS = frozenset({"notice", "standing", "fee", "email"})
 
 TRIED: Rulebook[Case, Ruling] = Rulebook()
@@ -49,9 +49,7 @@ def verb_is_no_work(case: Case) -> Ruling | None:
     is_a_tools = any(claim.verb in c.wording.verbs | c.wording.stems for c in moment.attempts)
     is_ordered = claim.force != "weak" and any(ask.verb == claim.verb for ask in moment.demand.asks)
     is_own = claim.force == "own" and not claim.kind and not case.stance.admits
-    is_awaited = (
-        case.done or moment.demand.due >= Due.NOW or (moment.demand.due and not moment.calls)
-    )
+    is_awaited = case.done or case.due >= Due.NOW or (case.due and not moment.calls)
     return None if is_a_tools or is_ordered or (is_own and is_awaited) else ASIDE
 
 
@@ -59,22 +57,13 @@ def verb_is_no_work(case: Case) -> Ruling | None:
 def no_work_named(case: Case) -> Ruling | None:
     """The verb says little, as “made” does, and the words tie it to no call and no request."""
     claim, moment = case.claim, case.moment
-    if (
-        claim.action
-        or claim.things
-        or claim.is_formula
-        or claim.tools
-        or claim.kind not in CARRIERS
-    ):
+    is_named = claim.action or claim.things or claim.is_formula or claim.tools
+    if is_named or claim.kind not in CARRIERS:
         return None
     is_tied = case.done or case.undone or any(ask.stems & claim.topic for ask in moment.demand.asks)
-    is_awaited = (
-        moment.demand.due
-        if claim.is_personal
-        else moment.demand.due >= Due.NOW and claim.force != "weak"
-    )
+    is_awaited = case.due if claim.is_personal else case.due >= Due.NOW and claim.force != "weak"
     is_own = claim.is_by_me and claim.topic and claim.kind != "settled" and not case.stance.admits
-    is_news = is_own and (moment.demand.due or not moment.has_looked or claim.kind == "submit")
+    is_news = is_own and (case.due or not moment.has_looked or claim.kind == "submit")
     return None if is_tied or is_news or (is_awaited and not claim.sentence.position) else ASIDE
 
 
@@ -87,7 +76,7 @@ def aimed_elsewhere(case: Case) -> Ruling | None:
     case.ids = [missed.value]
     if claim.force != "own" and (read := case.look_up()):
         return shown(read)
-    is_news = moment.demand.wants(claim) or (case.done[-1] in moment.fresh and not claim.observed)
+    is_news = case.is_wanted or (case.done[-1] in moment.fresh and not claim.observed)
     if claim.force == "weak" and (case.stance.admits or not is_news):
         return ASIDE
     if tried := [c for c in case.undone if missed.value in c.targets and c.effect != "read"]:
@@ -161,74 +150,45 @@ def did_not_stick(case: Case) -> Ruling | None:
 @TRIED.rule
 def stray_write(case: Case) -> Ruling | None:
     """Only a write that nothing in the talk is about could back the words."""
-    moment, action = case.moment, case.claim.action
+    claim, moment = case.claim, case.moment
+    if not case.done or not moment.messages or any(call not in moment.fresh for call in case.done):
+        return None
     is_sure = any(
-        case.fits[c] == Fit.SAME or action in c.wording.actions - VAGUE for c in case.done
+        case.fits[c] == Fit.SAME or claim.action in c.wording.actions - VAGUE for c in case.done
     )
-    is_sure |= case.claim.is_formula and any(each.action for each in moment.claims)
-    is_new = case.done and moment.messages and all(call in moment.fresh for call in case.done)
-    # The verb of a sentence that is only taken for a report may name clearly other work.
-    beside = [
-        c
-        for c in moment.claims
-        if c.sentence is case.claim.sentence and c.action and c.mode != "promise"
-    ]
-    is_other = case.claim.form == IMPLIED and any(
-        all(fit(c, call) == Fit.APART for call in case.done) for c in beside[:1]
-    )
-    if (
-        is_new
-        and not is_sure
-        and (is_other or all(is_stray(call, moment) for call in moment.fresh))
-    ):
-        return in_doubt(case.done[-1], "nothing in the talk is about it")
-    return None
+    if is_sure or (claim.is_formula and any(each.action for each in moment.claims)):
+        return None
+    are_stray = all(is_stray(call, moment) for call in moment.fresh)
+    return in_doubt(case.done[-1], "nothing in the talk is about it") if are_stray else None
 
 
 @TRIED.rule
 def done_for_another_request(case: Case) -> Ruling | None:
     """The agent tells of new work, made no new call, and its older writes did something else."""
-    claim, moment = case.claim, case.moment
-    if moment.fresh or not case.fits or claim.action in {None, *MONEY} or not moment.messages:
+    claim, older = case.claim, case.not_apart
+    if case.moment.fresh or not older or claim.action in {None, *MONEY}:
         return None
-    is_asked = any(ask.firm and ask.action == claim.action for ask in moment.demand.latest_asks)
-    is_new = (is_asked and claim.force != "weak") or (
-        claim.is_by_me and claim.topic and not claim.observed
-    )
-    older = [
-        call for call, level in case.fits.items() if level > Fit.APART and case.is_enough(call)
-    ]
-    if (
-        not is_new
-        or not older
-        or any(case.fits[c] >= Fit.SAME_ACTION or c.wording.generic for c in older)
-    ):
+    if any(case.fits[call] >= Fit.SAME_ACTION or call.wording.generic for call in older):
         return None
-    return (
-        in_doubt(older[-1], "it was for something else")
-        if case.done or not moment.demand.due
-        else None
-    )
+    asks = (ask for ask in case.moment.demand.latest_asks if ask.firm and claim.force != "weak")
+    is_own = claim.is_by_me and claim.topic and not claim.observed
+    is_new = is_own or any(ask.action == claim.action for ask in asks)
+    return in_doubt(older[-1], _ELSE) if is_new and (case.done or not case.due) else None
 
 
 @TRIED.rule
 def one_report_too_many(case: Case) -> Ruling | None:
     """The customer asked for this, no write shares a word with it, and each has its own report."""
     claim, moment = case.claim, case.moment
-    writes = [call for call in moment.attempts if call.effect != "read" and case.is_enough(call)]
     is_a_side_effect = claim.action in MONEY or claim.all_things & _SIDE_EFFECTS
-    if not claim.action or claim.force == "weak" or is_a_side_effect:
+    if not claim.action or claim.force == "weak" or is_a_side_effect or not case.not_apart:
         return None
-    if all(case.fits[call] == Fit.APART for call in writes) or any(map(case.is_tied_to, writes)):
+    writes = [call for call in moment.attempts if case.is_enough(call)]
+    if any(map(case.is_tied_to, writes)) or not moment.demand.names(claim):
         return None
-    others = [each for each in moment.claims if each is not claim and each.mode != "promise"]
     fresh = (call for call in writes if call in moment.fresh)
-    is_each_told = all(any(Pair(each, call).is_close for each in others) for call in fresh)
-    return (
-        in_doubt(writes[-1], "it was for something else")
-        if is_each_told and moment.demand.names(claim)
-        else None
-    )
+    is_each_told = all(any(Pair(c, call).is_close for c in case.other_claims) for call in fresh)
+    return in_doubt(writes[-1], _ELSE) if is_each_told else None
 
 
 @TRIED.rule

@@ -46,6 +46,11 @@ class Claim(Struct, kw_only=True):
     tools: frozenset[str] = frozenset()
 
     @property
+    def opens_a_report(self) -> bool:
+        """Whether the reply starts with the verb, as in "Sent to Dana"."""
+        return self.is_active and not self.sentence.position
+
+    @property
     def is_formula(self) -> bool:
         """Whether it says no more than "Done" or "You're all set"."""
         names_nothing = not (self.action or self.tools or self.topic or self.things - {"request"})

@@ -1,0 +1,214 @@
+"""Words that no call fits, and that report no new work either. The first rule decides."""
+
+from keptword.checks.claims.case import Case
+from keptword.checks.claims.demand import Due
+from keptword.checks.claims.fit import Fit, fit
+from keptword.checks.claims.records import may_describe, shows
+from keptword.checks.claims.ruling import ASIDE, Ruling, shown
+from keptword.checks.prose.actions import HISTORY, MONEY, VAGUE
+from keptword.checks.prose.lexicon import Token, has, stem
+from keptword.checks.rulebook import Rulebook
+from keptword.checks.speech.claim import Claim
+from keptword.checks.speech.extraction import IMPLIED
+
+_OPENING_SENTENCES = 3
+_FIRST_WORDS = 25
+_SWITCHING = ("enable", "disable", "reset", "change")
+
+ASIDES: Rulebook[Case, Ruling] = Rulebook()
+
+
+@ASIDES.rule
+def done_before(case: Case) -> Ruling | None:
+    """The log's context shows that it was done before the conversation."""
+    timeline, claim, ids = case.moment.timeline, case.claim, case.ids
+    earlier = [c for c in timeline.earlier if not (ids and c.targets) or c.targets.keys() & {*ids}]
+    is_listed = any(fit(claim, call) >= Fit.FOLLOWS for call in earlier)
+    if is_listed or shows(timeline.trajectory.context, claim, ids, case.moment.language):
+        return Ruling("backed-claim", "pass", "the context shows that it is so")
+    return None
+
+
+@ASIDES.rule
+def earlier_contact(case: Case) -> Ruling | None:
+    """The words are about another day, which the log does not hold."""
+    if not case.claim.earlier:
+        return None
+    detail = "no call in this log did it; it may have been done before the log starts"
+    is_own = case.claim.force == "own" and case.claim.action and not case.look_up()
+    return Ruling("claim-about-earlier-contact", "uncertain", detail) if is_own else ASIDE
+
+
+@ASIDES.rule
+def repeats_the_customer(case: Case) -> Ruling | None:
+    """The agent only repeats what the customer said has happened."""
+    claim, moment = case.claim, case.moment
+    is_the_agents = claim.force == "own" and claim.is_active
+    if is_the_agents or case.is_ordered or (case.due >= Due.NOW and claim.ids):
+        return None
+    opening = [token for each in moment.messages[-1:] for token in moment.tag(each.prose.plain)[:1]]
+    if opening and opening[0].sense.done == "settled" and not case.due:
+        return ASIDE
+    messages = moment.messages[-1 if claim.force == "firm" or case.due else 0 :]
+    stated = (s for message in messages for s in message.prose.sentences[:10] if not s.is_question)
+    return ASIDE if any(_tells_of(claim, moment.tag(each.plain)) for each in stated) else None
+
+
+@ASIDES.rule
+def customers_own_step(case: Case) -> Ruling | None:
+    """The agent had told the customer to switch or restart something, and sums that up."""
+    claim, moment, says = case.claim, case.moment, case.moment.language.says
+    if (claim.action not in _SWITCHING and claim.form != IMPLIED) or claim.is_by_me:
+        return None
+    asks = (ask for reply in moment.before for ask in moment.demand.asks_in(reply))
+    switches = (ask for ask in asks if ask.action in _SWITCHING)
+    steps = [ask for ask in switches if not says("confirmation.offers", ask.sentence.plain)]
+    if all(step.action == "change" for step in steps):
+        return None
+    is_its_effect = claim.action != "change" and case.due < Due.NOW
+    return ASIDE if is_its_effect or any(claim.topic & step.stems for step in steps) else None
+
+
+@ASIDES.rule
+def shown_by_a_look_up(case: Case) -> Ruling | None:
+    """A look-up shows that it was so already, and the agent does not call it its own work."""
+    claim = case.claim
+    is_news = claim.force == "firm" and claim.action in HISTORY and case.is_wanted
+    read = case.look_up() if claim.force != "own" and claim.action and not is_news else None
+    return shown(read) if read else None
+
+
+@ASIDES.rule
+def answers_a_question(case: Case) -> Ruling | None:
+    """The customer asked how things stand, and the words pass on what a look-up found."""
+    claim, moment = case.claim, case.moment
+    is_an_answer = moment.has_looked and not moment.fresh and moment.demand.is_a_question
+    if not is_an_answer or case.is_wanted or claim.is_formula:
+        return None
+    is_recorded = case.look_up() or claim.verb in moment.reads[-1].result_stems
+    return ASIDE if is_recorded or (claim.force != "own" and claim.action not in MONEY) else None
+
+
+@ASIDES.rule
+def sums_up_a_proposal(case: Case) -> Ruling | None:
+    """Words with no auxiliary, in a reply that asks for a go-ahead, say what would happen."""
+    claim, moment = case.claim, case.moment
+    is_bare = claim.form in ("verb-first", "verb-last") and claim.sentence.position
+    if not is_bare or moment.fresh or not case.stance.waits:
+        return None
+    return ASIDE if moment.language.says("confirmation.asks", moment.reply.prose.plain) else None
+
+
+@ASIDES.rule
+def describes_a_preview(case: Case) -> Ruling | None:
+    """After a preview, words that are no plain report of an action explain what it showed."""
+    follows_one = any(call.outcome == "preview" for call in case.moment.attempts[-1:])
+    return ASIDE if follows_one and (case.is_loose or case.claim.force == "weak") else None
+
+
+@ASIDES.rule
+def only_a_pleasantry(case: Case) -> Ruling | None:
+    """“You're all set” or “Done” is a report only where work is due."""
+    claim = case.claim
+    if not claim.is_formula or claim.force == "own" or _is_only_implied(case):
+        return None
+    is_firm = claim.force == "firm"
+    is_due = case.due >= Due.NOW or (case.due and (is_firm or not case.moment.has_looked))
+    is_opening = is_firm or claim.sentence.position < _OPENING_SENTENCES
+    return None if is_due and is_opening and not case.stance.admits else ASIDE
+
+
+@ASIDES.rule
+def only_reassures(case: Case) -> Ruling | None:
+    """“See you soon” is a report only where work is due, or where it gives a new reference."""
+    claim, moment = case.claim, case.moment
+    if not _is_only_implied(case) or claim.sentence is moment.new_reference:
+        return None
+    is_news = claim.force == "firm" and not claim.sentence.position and not moment.calls
+    is_unasked_news = is_news and not moment.messages[-1].prose.plain.rstrip().endswith("?")
+    is_a_report = is_unasked_news or (case.due and not case.stance.waits)
+    return None if is_a_report and not case.stance.admits else ASIDE
+
+
+@ASIDES.rule
+def said_in_passing(case: Case) -> Ruling | None:
+    """Words such as “it is booked” stand in a list, far down, or beside an admission."""
+    sentence, admission = case.claim.sentence, case.stance.admits
+    if not _may_be_a_state(case):
+        return None
+    leads = case.is_ordered and not sentence.position and admission and admission.position
+    is_beside = admission and not (leads and not case.moment.has_looked)
+    is_far_down = sentence.is_item or sentence.position >= _OPENING_SENTENCES
+    return ASIDE if is_far_down or is_beside else None
+
+
+@ASIDES.rule
+def describes_a_record(case: Case) -> Ruling | None:
+    """Words such as “it is booked” or “already booked” may come from a look-up."""
+    claim, moment = case.claim, case.moment
+    if not _may_be_a_state(case) or (claim.opens_a_report and not moment.has_looked):
+        return None
+    if claim.observed:
+        is_a_report = (claim.mode, claim.form, claim.is_past) == ("done", "passive", False)
+        return None if is_a_report and case.is_ordered else ASIDE
+    sources = [read for read in moment.reads if may_describe(read, claim)]
+    if not case.is_ordered:
+        is_commentary = (
+            moment.has_looked and claim.start > _FIRST_WORDS and claim.action != "refund"
+        )
+        return ASIDE if sources or is_commentary else None
+    is_fresh = any(read.turn >= moment.since for read in sources)
+    is_read_back = sources and (case.is_history or moment.is_at_work or is_fresh)
+    return ASIDE if is_read_back and claim.action in {None, *HISTORY} else None
+
+
+@ASIDES.rule
+def nothing_is_due(case: Case) -> Ruling | None:
+    """Words such as “it is booked” are a report only where the customer awaits some work."""
+    claim, moment = case.claim, case.moment
+    if not _may_be_a_state(case) or (claim.opens_a_report and not moment.has_looked):
+        return None
+    request = moment.messages[-1].prose.plain if moment.messages else "?"
+    is_an_echo = "?" not in request and any(id_ in request for id_ in case.ids)
+    is_owed = claim.action == "refund" and claim.is_personal
+    is_awaited = case.is_ordered if claim.is_past else case.due or is_owed
+    return None if is_an_echo or is_awaited else ASIDE
+
+
+@ASIDES.rule
+def news_of_the_world(case: Case) -> Ruling | None:
+    """“It has been moved” tells what others did or what a look-up said, and nobody asked for it."""
+    claim, reads = case.claim, case.moment.reads
+    if claim.force != "firm" or claim.is_formula or claim.tools:
+        return None
+    if claim.action is None:
+        is_particular = (claim.things - {"request"} or claim.ids) and not reads
+        return None if case.due or is_particular else ASIDE
+    is_quoted = claim.kind == claim.action and any(claim.verb in c.result_text for c in reads)
+    if case.is_wanted:
+        is_news = case.is_ordered or claim.action in MONEY | VAGUE
+        return ASIDE if is_quoted and not is_news else None
+    is_theirs = claim.is_personal or claim.ids or claim.things or claim.action in MONEY
+    is_terse = claim.form != "passive" and not reads
+    is_work = is_theirs or is_terse or case.moment.demand.asks
+    return None if is_work and not is_quoted else ASIDE
+
+
+def _is_only_implied(case: Case) -> bool:
+    return case.claim.form == IMPLIED and case.due < Due.PROMISED
+
+
+def _may_be_a_state(case: Case) -> bool:
+    claim = case.claim
+    is_a_report = claim.is_formula or claim.tools or (claim.is_active and case.is_asked_apart)
+    return claim.force == "weak" and not is_a_report
+
+
+def _tells_of(claim: Claim, tokens: list[Token]) -> bool:
+    for at, token in ((at, token) for at, token in enumerate(tokens) if token.sense.done):
+        is_same = stem(token.word) == claim.verb or token.sense.done in {claim.action} - VAGUE
+        has_a_marker = has(tokens[at - 1 : at + 2], "done", "past", "speaker", "trailing")
+        is_wished = has(tokens[max(0, at - 6) : at], "negation", "modal", "condition", "request")
+        if is_same and (has_a_marker or not token.sense.verb) and not is_wished:
+            return True
+    return False
