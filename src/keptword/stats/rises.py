@@ -72,10 +72,13 @@ def _strongest(counts: Counts, peers: Counts, threshold: float) -> Rise | None:
 
     def strengths(starts: Any, ends: Any) -> Any:
         starts, ends = np.broadcast_arrays(starts, ends)
-        during, before = own[:, ends] - own[:, starts], own[:, starts] + others[:, ends]
+        earlier = own.take(starts, axis=1)
+        during, before = own.take(ends, axis=1) - earlier, others.take(ends, axis=1) + earlier
         (x, n, _), (y, m, _) = during, before
         matters = (x >= FEWEST_EVENTS) & (x * (m - y) >= _SMALLEST_ODDS_RATIO * y * (n - x))
-        return np.where(matters, excess(during, before), 0.0)
+        found = np.zeros(len(matters))
+        found[matters] = excess(during.compress(matters, axis=1), before.compress(matters, axis=1))
+        return found
 
     periods = np.flatnonzero(counts[0])
     firsts, lasts = _stretches(len(periods))
