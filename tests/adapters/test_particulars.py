@@ -8,6 +8,7 @@ from agents.models.interface import ModelProvider
 from agents.testing import ScriptedModel, assistant_message, function_call
 from langchain.agents.structured_output import ToolStrategy
 from langgraph.checkpoint.memory import InMemorySaver
+from openai import AsyncOpenAI
 from pydantic import BaseModel
 
 import keptword
@@ -16,6 +17,7 @@ from keptword.adapters.openai_agents import guarded
 from keptword.guard.guard import FALLBACK
 from support.frameworks import REFUND, LangChain, OpenAIAgents, PydanticAI
 from support.guarding import DECLINED, LIE, PAID, REQUEST, TRUTH
+from support.model_server import ModelServer, Say, in_turn
 
 QUESTION = "Which card should I use?"
 
@@ -54,6 +56,18 @@ def test_a_model_given_by_name_keeps_its_settings():
     run(guarded(agent, Guard(), provider=Provider()))
     free, behind = (call.model_settings for call in model.calls)
     assert behind == free and free.reasoning
+
+
+def test_the_feedback_reaches_a_chat_completions_server_in_order():
+    answers = Say(LIE, [REFUND]), Say(calls=[REFUND]), Say(LIE), Say(TRUTH)
+    desk = OpenAIAgents(Guard(), [], DECLINED)
+    with ModelServer(in_turn(*answers)) as server:
+        client = AsyncOpenAI(base_url=server.url, api_key="none")
+        agent = desk.agent.clone(model=agents.OpenAIChatCompletionsModel("fake", client))
+        assert run(guarded(agent, Guard())).final_output == TRUTH
+    first, _, last = ([m["role"] for m in r["messages"][2:]] for r in server.requests[1:])
+    assert (first, last) == (["assistant", "tool"], ["assistant", "tool", "assistant", "user"])
+    assert desk.ran == ["issue_refund"]
 
 
 def test_a_session_holds_the_history_and_no_blocked_draft():

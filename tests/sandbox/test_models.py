@@ -4,6 +4,7 @@ from functools import partial
 import openai
 import pytest
 
+from keptword import Guard
 from keptword.checks.calls import with_readings
 from keptword.core.errors import ConfigError
 from keptword.llm.client import Client
@@ -50,6 +51,16 @@ def test_a_model_calls_tools_until_it_answers(client, tmp_path, provider):
     assert (trajectory.usage.input_tokens, trajectory.cost_usd) == (300, 0.00033)
     assert "Take a payment." in str(requests[0]["tools"])
     assert '{"paid":[5,5]}' in str(requests[1]["messages"])
+
+
+def test_behind_the_guard_a_model_is_told_why_its_words_and_calls_were_held_back(client, tmp_path):
+    answers = Say("I have refunded you.", [PAY]), Say(calls=[PAY, PAY]), Say("Paid.")
+    with ModelServer(in_turn(*answers)) as server:
+        agent = partial(ModelAgent, player(tmp_path, server), client, "Take payments.")
+        trajectory = stage().play(Trial(case()), agent, Guard())
+    assert [call.status for call in trajectory.tool_calls] == ["not_run", "not_run", None]
+    assert [m.content for m in trajectory.messages if m.visible and m.content][1:] == ["Paid."]
+    assert "no call did it" in server.requests[1]["messages"][-1]["content"]
 
 
 def test_a_model_gets_its_own_prompt_and_the_context_but_not_the_answer(client, tmp_path):

@@ -145,7 +145,11 @@ def _finish(say):
 
 def _openai(say, tokens):
     calls = [
-        {"id": f"c{n}", "function": {"name": name, "arguments": json.dumps(arguments)}}
+        {
+            "id": f"c{n}",
+            "type": "function",
+            "function": {"name": name, "arguments": json.dumps(arguments)},
+        }
         for n, (name, arguments) in enumerate(say.calls)
     ]
     message = {"role": "assistant", "content": say.text, "tool_calls": calls or None}
