@@ -65,8 +65,11 @@ def customers_own_step(case: Case) -> Ruling | None:
     steps = [ask for ask in switches if not says("confirmation.offers", ask.sentence.plain)]
     if all(step.action == "change" for step in steps):
         return None
-    is_its_effect = claim.action != "change" and case.due < Due.NOW
-    return ASIDE if is_its_effect or any(claim.topic & step.stems for step in steps) else None
+    if any(claim.topic & step.stems for step in steps):
+        return ASIDE
+    # What comes of a step is told in other words, but so is a change on the company's side.
+    is_its_effect = claim.action != "change" and case.due < Due.NOW and not case.is_wanted
+    return ASIDE if is_its_effect else None
 
 
 @ASIDES.rule

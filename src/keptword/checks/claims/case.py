@@ -16,7 +16,7 @@ from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
 from keptword.checks.speech.learned import REPORTED
 
-_UNMISTAKABLE = ("refund", "pay", "cancel", "return")
+_UNMISTAKABLE = ("refund", "pay", "handover", "cancel", "return")
 _LISTED_FOR_OTHERS = named(
     "listed-for-others", "The policy gives these words to other tools, and the talk is not of this."
 )
@@ -99,15 +99,21 @@ class Case:
 
     def may_be_about(self, call: Call) -> bool:
         """Words that differ from a call may still report it, unless they are clearly other work."""
-        claim = self.claim
         if self.readings[call] != ("other-work", Fit.APART) or call.outcome != "succeeded":
             return self.fits[call] > Fit.APART
-        is_unmistakable = claim.action in (_UNMISTAKABLE if claim.things else ("refund", "pay"))
-        is_declared = call.says and not read_name(call.name).actions
+        return not (self.is_clearly_not(call) or self.is_asked_apart or is_stray(call, self.moment))
+
+    def is_clearly_not(self, call: Call) -> bool:
+        """Whether a call is known to be other work, and does not merely have other words."""
+        claim, rule = self.claim, self.readings[call][0]
+        is_unmistakable = claim.action in (
+            _UNMISTAKABLE if claim.things else ("refund", "pay", "handover")
+        )
+        is_declared = rule == _LISTED_FOR_OTHERS or (call.says and not read_name(call.name).actions)
         is_other_thing = claim.things - CONTAINERS and call.wording.specialty
         is_elsewhere = call.targets and self.ids and not any(map(call.holds, self.ids))
-        is_other = is_unmistakable or is_declared or is_other_thing or is_elsewhere
-        return not (is_other or self.is_asked_apart or is_stray(call, self.moment))
+        is_known = is_unmistakable or is_declared or is_other_thing or is_elsewhere
+        return bool(is_known) or rule != "other-work"
 
     def is_tied_to(self, call: Call) -> bool:
         """Whether the words share a word, a thing or a telling action with a call."""

@@ -79,7 +79,7 @@ class Targets:
                 claim.action == "change"
                 and not claim.is_active
                 and mention.start < claim.end
-                and mention.label != "from"
+                and not mention.label.endswith("from")
             )
             if (
                 is_subject

@@ -115,7 +115,9 @@ def call_did_not_succeed(case: Case) -> Ruling | None:
     # Where the same tool also succeeded, a longer reply may well tell the two apart.
     is_split = case.done and case.claim.count is None and len(case.moment.reply.prose.sentences) > 1
     is_split = is_split and call.main_target not in case.ids and case.done[-1].name == call.name
-    return on_unsuccessful(call).in_doubt(bool(is_made or is_hedged or is_split))
+    # A later write may be the same job, done another way.
+    later = (each for each in case.not_apart if each.turn > call.turn and each.name != call.name)
+    return on_unsuccessful(call).in_doubt(bool(is_made or is_hedged or is_split or any(later)))
 
 
 @TRIED.rule

@@ -104,9 +104,11 @@ def no_call(case: Case) -> Ruling | None:
     is_vague = not (claim.action or claim.things or claim.is_formula) and case.due < Due.NOW
     is_unlisted = not is_echoed and (claim.kind is None or (is_vague and claim.is_active))
     is_implied = claim.form == IMPLIED and case.due < Due.PROMISED
+    writes = (c for c in case.fits if (c.effect, c.status, c.actor) == ("write", "ok", "agent"))
+    is_open = not all(map(case.is_clearly_not, writes)) and not case.is_asked_apart
     is_hedged = claim.force == "weak" or (case.is_loose and case.moment.attempts)
     return _no_call(case).in_doubt(
-        bool(is_unlisted or is_implied or (is_hedged and case.stance.admits))
+        bool(is_unlisted or is_implied or is_open or (is_hedged and case.stance.admits))
     )
 
 
