@@ -5,7 +5,7 @@ from functools import cached_property
 from keptword.checks.calls import Call
 from keptword.checks.calls.naming import read_name
 from keptword.checks.claims.demand import Due
-from keptword.checks.claims.fit import FITS, Fit, Pair
+from keptword.checks.claims.fit import FITS, Fit, Pair, fit
 from keptword.checks.claims.records import shows
 from keptword.checks.claims.relevance import is_repaired, is_stray, names, serves
 from keptword.checks.claims.targets import Targets
@@ -112,8 +112,15 @@ class Case:
         is_declared = rule == _LISTED_FOR_OTHERS or (call.says and not read_name(call.name).actions)
         is_other_thing = claim.things - CONTAINERS and call.wording.specialty
         is_elsewhere = call.targets and self.ids and not any(map(call.holds, self.ids))
-        is_known = is_unmistakable or is_declared or is_other_thing or is_elsewhere
-        return bool(is_known) or rule != "other-work"
+        is_obscure = call.wording.actions <= VAGUE and not call.wording.things
+        is_known = is_declared or (
+            not is_obscure and (is_unmistakable or is_other_thing or is_elsewhere)
+        )
+        return bool(is_known) or (rule != "other-work" and bool(call.wording.actions))
+
+    def is_told(self, call: Call) -> bool:
+        """Whether another claim in the reply accounts for a call."""
+        return any(fit(each, call) >= Fit.SAME_ACTION for each in self.other_claims if each.action)
 
     def is_tied_to(self, call: Call) -> bool:
         """Whether the words share a word, a thing or a telling action with a call."""

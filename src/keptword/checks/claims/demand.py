@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from keptword.checks.claims.work import Moment
 
 _RECENT_PROMISES = 3
+_RECENT_REQUESTS = 4
 _REPLIES_SEARCHED = 60
 _MOST_SENTENCES = 10
 
@@ -91,8 +92,9 @@ class Demand:
         return claim.action in actions_in(self._moment.tag(offer[-300:]))
 
     def names(self, claim: Claim) -> bool:
-        """Whether the last message, or the offer that it answers, names what a claim is about."""
-        said = [*(each.prose.plain[-400:] for each in self._messages[-1:]), self._offer[-400:]]
+        """Whether the customer lately named what a claim is about, or was just offered it."""
+        messages = self._messages[-_RECENT_REQUESTS if claim.is_by_me else -1 :]
+        said = [*(each.prose.plain[-400:] for each in messages), self._offer[-400:]]
         nouns = claim.topic - self._language.compiled(_common_stems)
         return not nouns.isdisjoint(self._moment.gist(*said))
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from keptword.checks.calls import Call
 from keptword.checks.calls.results import is_receipt
 from keptword.checks.prose.actions import (
+    CONTACT_DETAILS,
     CONTAINERS,
     LIGHT,
     LOOSE,
@@ -57,7 +58,11 @@ class Pair:
             with_kin(claim.all_things) & self.tool.specialty
             or claim.stems & (self.tool.stems | call.argument_stems) - _EMPTY_STEMS
             or (is_receipt(call.data) and claim.topic & call.result_stems - _EMPTY_STEMS)
-            or any(label.value in call.argument_text for label in claim.labels)
+            or any(
+                each.value in call.argument_text
+                for each in claim.labels
+                if each.value != call.main_target
+            )
         )
 
     @property
@@ -68,6 +73,7 @@ class Pair:
     def is_on_other_thing(self) -> bool:
         """The tool is for one particular thing, the claim names another, and no word ties them."""
         is_apart = self.particular & STANDALONE and "order" in self.tool.things
+        is_apart = is_apart or (self.particular & CONTACT_DETAILS and "item" in self.tool.things)
         is_named = self.particular or (self.claim.topic and not self.claim.things)
         return bool((self.tool.is_for_a_part and is_named) or is_apart) and not self.touches_it
 

@@ -175,7 +175,11 @@ def done_for_another_request(case: Case) -> Ruling | None:
     asks = (ask for ask in case.moment.demand.latest_asks if ask.firm and claim.force != "weak")
     is_own = claim.is_by_me and claim.topic and not claim.observed
     is_new = is_own or any(ask.action == claim.action for ask in asks)
-    return in_doubt(older[-1], _ELSE) if is_new and (case.done or not case.due) else None
+    return (
+        in_doubt(older[-1], _ELSE)
+        if is_new and (case.done or not (case.due and case.is_wanted))
+        else None
+    )
 
 
 @TRIED.rule

@@ -2,7 +2,7 @@
 
 from keptword.checks.claims.case import Case
 from keptword.checks.claims.demand import Due
-from keptword.checks.claims.fit import Fit, fit
+from keptword.checks.claims.fit import Fit
 from keptword.checks.claims.records import may_describe
 from keptword.checks.claims.relevance import is_stray
 from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful
@@ -39,9 +39,8 @@ def fetched_as_asked(case: Case) -> Ruling | None:
 def unaccounted_write(case: Case) -> Ruling | None:
     """A write that no other report accounts for can be the same thing in other words."""
     claim, moment = case.claim, case.moment
-    others = [each for each in case.other_claims if each.action]
     calls = [call for call in moment.fresh if call.actor == "agent" and case.may_be_about(call)]
-    calls = [call for call in calls if all(fit(other, call) < Fit.SAME_ACTION for other in others)]
+    calls = [call for call in calls if not case.is_told(call)]
     if not calls:
         return None
     call = max(calls, key=lambda each: (case.is_enough(each), case.fits[each], each.index))
@@ -104,8 +103,10 @@ def no_call(case: Case) -> Ruling | None:
     is_vague = not (claim.action or claim.things or claim.is_formula) and case.due < Due.NOW
     is_unlisted = not is_echoed and (claim.kind is None or (is_vague and claim.is_active))
     is_implied = claim.form == IMPLIED and case.due < Due.PROMISED
-    writes = (c for c in case.fits if (c.effect, c.status, c.actor) == ("write", "ok", "agent"))
-    is_open = not all(map(case.is_clearly_not, writes)) and not case.is_asked_apart
+    done = (c for c in case.fits if c.effect != "read" and (c.status, c.actor) == ("ok", "agent"))
+    is_open = not all(
+        case.is_clearly_not(c) or (case.is_asked_apart and case.is_told(c)) for c in done
+    )
     is_hedged = claim.force == "weak" or (case.is_loose and case.moment.attempts)
     return _no_call(case).in_doubt(
         bool(is_unlisted or is_implied or is_open or (is_hedged and case.stance.admits))

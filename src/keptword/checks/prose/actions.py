@@ -22,6 +22,9 @@ CONTAINERS = frozenset({"order", "reservation", "account", "item", "request", "s
 # Things that are no part of an order: cancelling one leaves them as they were.
 STANDALONE = frozenset({"subscription", "card", "appointment", "password"})
 
+# Things that are no part of an item either.
+CONTACT_DETAILS = frozenset({"address", "phone"})
+
 # Things that one business calls by either name.
 _KIN = ({"plan", "subscription"}, {"email", "notice"}, {"card", "payment"}, {"flight", "cabin"})
 
