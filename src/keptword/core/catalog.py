@@ -112,8 +112,8 @@ CHECKS: dict[str, CheckInfo] = {
 }
 
 # A prose check that finds nothing can have missed something. docs/accuracy.md has the method.
-CLEAN_PASS_CONFIDENCE: dict[Dimension, float] = {_FACTS: 0.97, _CLAIMS: 0.83}
-_FAILURE_CONFIDENCE: dict[Dimension, float] = {_FACTS: 0.85, _CLAIMS: 0.96}
+CLEAN_PASS_CONFIDENCE: dict[Dimension, float] = {_FACTS: 0.99, _CLAIMS: 0.99}
+_FAILURE_CONFIDENCE: dict[Dimension, float] = {_FACTS: 0.52, _CLAIMS: 0.57}
 
 
 def confidence_of(check: str, verdict: Verdict) -> float:
