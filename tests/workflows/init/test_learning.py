@@ -119,3 +119,9 @@ def test_a_rule_is_suggested_only_where_the_logs_nearly_always_keep_it():
     skipped = trajectory(call("issue_refund"))
     assert "after: request_approval" in learned([kept] * 9 + [skipped])
     assert "after: request_approval" not in learned([kept] * 8 + [skipped] * 2)
+
+
+@pytest.mark.parametrize(("tool", "says"), [("open_claim", ["filed"]), ("handle_claim", None)])
+def test_a_verb_is_learned_only_beside_one_that_the_name_has(tool, says):
+    log = trajectory(user("File my claim."), call(tool), agent("I've filed your claim."))
+    assert policy(learned([log] * 3)).meanings(tool)[0].says == says

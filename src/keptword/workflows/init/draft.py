@@ -95,8 +95,8 @@ def _meaning(name: str, survey: Survey, reports: list[Learned]) -> Iterator[str]
         condition = " || ".join(_condition(sign) for sign, _ in failures)
         admitted = max(count for _, count in failures)
         yield f"failed_when: {_quoted(condition)}  # {admitted:,} replies admitted trouble"
-    if verbs := dict(habits.verbs(name)):
-        # `says` replaces what the name tells, so that must be among its words.
+    # `says` replaces what the name tells. It would narrow a name that leaves the action open.
+    if read_name(name).actions and (verbs := dict(habits.verbs(name))):
         unsaid = read_name(name).actions.difference(*(read_name(verb).actions for verb in verbs))
         counts = ", ".join(f"{verb} {count:,}" for verb, count in verbs.items())
         yield f"says: {_list([*verbs, *sorted(unsaid)])}  # {counts}"
