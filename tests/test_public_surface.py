@@ -50,6 +50,9 @@ FLAGS = {
         --sequential --trials""",
     "trend": "--by --format --html --json --no-content --policy",
     "rollout": "--at --format --json --policy --resume --roll-back --share --start --user",
+    "serve": """--by --host --keep-days --policy --port --quiet-seconds --verdicts-to --webhook
+        --workers""",
+    "forget": "--json --user",
     "audit": "--allow-code --expect --json",
     "calibrate": "--json --labels --policy",
     "qualify": """--budget --concurrency --deadline --dry-run --format --json --judge

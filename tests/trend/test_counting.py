@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from keptword.trend.summing import trend_of
 from support.conversations import trajectory
 from support.reports import finding, graded
-from support.traffic import DAY, LIE, START, counter_of, live_report, traffic, trend_on
+from support.traffic import DAY, LIE, counter_of, live_report, traffic, trend_on
 
 
 def test_rates_by_day_release_cause_and_slice():
@@ -60,11 +60,11 @@ def test_values_that_name_people_are_no_slices():
     assert trend_on(live_report(n, n, email=f"{n}@example.com") for n in range(30)).slices == []
 
 
-def test_old_days_can_be_dropped():
-    counter = counter_of(
-        traffic(lambda day, *_: day < 2, per_day=50, release=lambda d, _: f"v{int(d)}")
-    )
-    counter.drop_before(START + 5 * DAY)
+def test_conversations_can_be_taken_out_again():
+    reports = list(traffic(lambda day, *_: day < 2, per_day=50, release=lambda d, _: f"v{int(d)}"))
+    counter = counter_of(reports)
+    for position, report in enumerate(reports[:250]):
+        counter.remove(report, position)
     trend = trend_of(counter)
     assert (trend.conversations, trend.rejected, trend.causes) == (100, 0, [])
     assert [item.release for item in trend.releases] == ["v5", "v6"]

@@ -32,6 +32,8 @@ COMMANDS: tuple[str, ...] = (
     "plan",
     "trend",
     "rollout",
+    "serve",
+    "forget",
     "audit",
     "calibrate",
     "qualify",

@@ -37,6 +37,14 @@ LabelsOption = Annotated[
         "By default, the labels made in review, or the logs' expert_labels.",
     ),
 ]
+ByFieldsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--by",
+        metavar="FIELD",
+        help="Slice by this metadata field, however many values it has. May be repeated.",
+    ),
+]
 JsonOption = Annotated[
     bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")
 ]

@@ -7,7 +7,13 @@ from typing import Annotated
 
 import typer
 
-from keptword.cli.options import FormatOption, JsonOption, NoContentOption, PolicyOption
+from keptword.cli.options import (
+    ByFieldsOption,
+    FormatOption,
+    JsonOption,
+    NoContentOption,
+    PolicyOption,
+)
 from keptword.cli.output import prepare_output, print_error, print_json
 from keptword.core.errors import InputError
 
@@ -19,14 +25,6 @@ TrafficPaths = Annotated[
         show_default=False,
     ),
 ]
-ByOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--by",
-        metavar="FIELD",
-        help="Slice by this metadata field, however many values it has. May be repeated.",
-    ),
-]
 HtmlOption = Annotated[
     Path | None,
     typer.Option("--html", metavar="FILE", help="Also write a page with charts and examples."),
@@ -35,7 +33,7 @@ HtmlOption = Annotated[
 
 def trend(
     paths: TrafficPaths,
-    by: ByOption = None,
+    by: ByFieldsOption = None,
     policy: PolicyOption = None,
     as_json: JsonOption = False,
     html: HtmlOption = None,

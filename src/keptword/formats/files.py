@@ -22,6 +22,7 @@ _COMPANION_NAME = deferred(
     re.I,
 )
 _TOOL_FOLDERS = ("node_modules", "__pycache__", "__MACOSX")
+_ROLLOUT_RECORD = "rollout.json"
 _MOST_NAMES_SHOWN = 3
 
 
@@ -63,6 +64,10 @@ def log_files(paths: LogPaths) -> list[LogFile]:
         )
     uses = Counter(file.label for file in files)
     return [structs.replace(f, label=f.path) if uses[f.label] > 1 else f for f in files]
+
+
+def holds_logs(folder: Path) -> bool:
+    return any(_walk(folder, []))
 
 
 def _expand(given: str | os.PathLike[str] | LogFile, skipped: list[Path]) -> list[LogFile]:
@@ -126,5 +131,5 @@ def _walk(folder: Path, skipped: list[Path]) -> Iterator[Path]:
                 skipped.append(child)
         elif child.is_symlink():
             skipped.append(child)
-        elif not _is_run(child):
+        elif not (_is_run(child) or os.path.exists(child / _ROLLOUT_RECORD)):  # noqa: PTH110
             yield from _walk(child, skipped)

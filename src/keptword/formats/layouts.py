@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from io import BytesIO
 
 from keptword.core.errors import InputError
 from keptword.formats.csv_layout import csv_records, is_csv_log
@@ -18,13 +19,18 @@ _JSON_OPENINGS = (b"{", b"[", b'"{', b'"[', b"\x1e")
 _JSON_AFTER_A_LINE = re.compile(rb"(?:[^\n]*+\n){1,5}?[{\[]\r?\n")
 
 
-def file_records(file: LogFile, format: str | None) -> Iterator[Record | InputError]:
-    """A file's records in order, and an error in the place of each that cannot be cut out."""
+def file_records(
+    file: LogFile, format: str | None, content: bytes | None = None
+) -> Iterator[Record | InputError]:
+    """A file's records in order, and an error in the place of each that cannot be cut out.
+
+    With `content`, the file only lends its name.
+    """
     index = 0
     try:
         if file.refusal:
             raise InputError(file.refusal[0], remedy=file.refusal[1])
-        with open_binary(file.location) as stream:
+        with open_binary(file.location) if content is None else BytesIO(content) as stream:
             for item in _records(as_utf8(chunks_of(stream)), file, format):
                 if isinstance(item, Record):
                     item.file, item.index = file, index

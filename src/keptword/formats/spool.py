@@ -50,6 +50,14 @@ SELECT data FROM fragments WHERE grp IN (
 """
 
 
+def joined_record(
+    format: str, conversation: str | None, fragments: bytes, line: int | None = None
+) -> Record:
+    """`fragments` is the JSON of each, with commas between."""
+    data = b'{"conversation":%b,"fragments":[%b]}' % (msgspec.json.encode(conversation), fragments)
+    return Record(data, line, joined_as=format)
+
+
 class Spool:
     """Add everything, call `finish`, then take each file's items.
 
@@ -98,9 +106,7 @@ class Spool:
             elif (fragments := self._fragments(group, scope, conversation)) is None:
                 yield Record(b"", line, file=file).locate(limits.record_too_large())
             else:
-                name = msgspec.json.encode(conversation)
-                data = b'{"conversation":%b,"fragments":[%b]}' % (name, fragments)
-                yield Record(data, line, joined_as=format)
+                yield joined_record(format, conversation, fragments, line)
 
     def _fragments(self, group: str, scope: str, conversation: str | None) -> bytes | None:
         pieces, size = [], 0

@@ -1,7 +1,7 @@
 """The ledger's SQLite file, and the invoiced amounts that are kept beside it."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -110,6 +110,17 @@ def finished_reply(connection: sqlite3.Connection, key: str) -> Reply | None:
 def has_unknown_cost(connection: sqlite3.Connection, key: str) -> bool:
     query = "SELECT 1 FROM attempts WHERE key = ? AND state = 'unknown'"
     return connection.execute(query, (key,)).fetchone() is not None
+
+
+def erase_exchanges(folder: Path, keeping: Collection[str]) -> None:
+    """Drops the words of every call whose key is not kept. Its usage and cost stay."""
+    with explaining_faults(folder), closing(connect(folder)) as connection:
+        connection.create_function("is_kept", 1, keeping.__contains__)
+        connection.execute(
+            "UPDATE exchanges SET request = 'null', response = NULL, error = NULL, reply = NULL"
+            " WHERE id IN (SELECT id FROM attempts WHERE NOT is_kept(key))"
+        )
+        connection.execute("VACUUM")
 
 
 def read_invoiced(folder: Path | None) -> dict[int, int]:

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 HOST = "127.0.0.1"
 
-_RESPONSE_HEADERS = {
+RESPONSE_HEADERS = {
     "Cache-Control": "no-store",
     # The page carries the rest of the policy; a browser takes this part only from a header.
     "Content-Security-Policy": "frame-ancestors 'none'",
@@ -31,7 +31,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_RESPONSE_HEADERS)
+                MutableHeaders(scope=message).update(RESPONSE_HEADERS)
             await send(message)
 
         refusal = self._refusal(HTTPConnection(scope))

@@ -169,6 +169,11 @@ class LabelStore:
         except OSError as error:
             raise RunError(f"cannot save the label: {error.strerror}", str(self.path)) from error
 
+    def lines(self) -> list[Label]:
+        """Every label and undoing, in the order in which they were made."""
+        self._catch_up()
+        return list(self._by_id.values())
+
     def current(self) -> dict[int, list[Label]]:
         """Each reviewer's latest standing label, by position."""
         self._catch_up()

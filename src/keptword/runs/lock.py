@@ -7,6 +7,10 @@ from keptword.core.errors import RunError
 from keptword.runs.layout import LOCK
 
 
+class BusyError(RunError):
+    """Another process holds the lock."""
+
+
 class FolderLock:
     """An open transaction on an empty SQLite file.
 
@@ -25,9 +29,16 @@ class FolderLock:
             self.release()
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                 remedy = "Wait for it to finish, or choose another --out."
-                raise RunError("another process is writing this run", str(folder), remedy) from None
+                problem = "another process is writing this run"
+                raise BusyError(problem, str(folder), remedy) from None
             remedy = "Choose an --out on a disk that has file locks."
             raise RunError(f"cannot be locked ({error})", str(path), remedy) from None
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
 
     def release(self) -> None:
         self._holder.close()

@@ -95,6 +95,9 @@ class Run:
         """The reports as they are stored, each with its line break."""
         return self._lines(layout.REPORTS)
 
+    def trajectory_lines(self) -> Iterator[bytes]:
+        return self._lines(layout.TRAJECTORIES)
+
     def report(self, position: int) -> Report:
         return self._record_at(layout.REPORTS, self._start_of(position).report, position, Report)
 

@@ -39,6 +39,10 @@ class Seal(Struct, kw_only=True):
     conversations: int
     files: dict[str, str]
 
+    @property
+    def matches_its_digest(self) -> bool:
+        return self == _seal_of(self.files, self.conversations)
+
 
 class Alteration(NamedTuple):
     file: str

@@ -1,5 +1,6 @@
 """Creates a run folder, or resumes one, and seals it."""
 
+import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,6 +15,7 @@ from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
 from keptword.core.version import VERSION
 from keptword.runs import layout
+from keptword.runs.index import ENTRY_SIZE
 from keptword.runs.journal import Journal
 from keptword.runs.lock import FolderLock
 from keptword.runs.manifest import Manifest, RunKind, describe_differences, read_manifest
@@ -38,12 +40,13 @@ class RunWriter:
         settings: Mapping[str, Any],
         policy: bytes,
         pins: Mapping[str, Any] | None = None,
+        verifier_version: str = VERSION,
     ) -> None:
         self.path = path
         self.evidence_dir = path / layout.EVIDENCE
         wanted = Manifest(
             kind=kind,
-            verifier_version=VERSION,
+            verifier_version=verifier_version,
             created_at=datetime.now(UTC).isoformat(timespec="seconds"),
             settings=_as_stored(settings),
             pins=_as_stored(pins or {}),
@@ -67,6 +70,18 @@ class RunWriter:
                 held.callback(self._journal.close)
             self._held = held.pop_all()
 
+    @classmethod
+    def reopened(cls, path: Path) -> Self:
+        """For finishing a run, whichever version graded it. Nothing may be graded into it."""
+        stored = read_manifest(path)
+        return cls(
+            path,
+            kind=stored.kind,
+            settings=stored.settings,
+            policy=layout.encode_line(stored.policy),
+            verifier_version=stored.verifier_version,
+        )
+
     def __enter__(self) -> Self:
         return self
 
@@ -86,6 +101,11 @@ class RunWriter:
         """Append a conversation that a worker has already encoded with `encode_line`."""
         with self.changing():
             self._journal.append(trajectory, report)
+
+    def sync(self) -> None:
+        """What has been appended outlives a power cut once this returns."""
+        with self.changing():
+            self._journal.sync()
 
     def note(self, note: Note) -> None:
         with self.changing():
@@ -126,11 +146,11 @@ class RunWriter:
             for name in (layout.INDEX, layout.REPORTS, layout.MANIFEST):
                 (self.path / name).unlink()
 
-    def drop_conversations(self) -> None:
-        """Make an unfinished run start over when it is resumed. Its ledger stays."""
+    def drop_conversations(self, keeping: int = 0) -> None:
+        """Make an unfinished run go on after its first few conversations. Its ledger stays."""
         with self.changing():
             self._journal.close()
-            (self.path / layout.INDEX).write_bytes(b"")
+            os.truncate(self.path / layout.INDEX, keeping * ENTRY_SIZE)
             self._journal = Journal(self.path)
 
     def _refuse_other_files(self) -> None:

@@ -42,7 +42,7 @@ class Found(Struct, gc=False):
 
     count: int
     weight: int
-    example: Example
+    example: Example | None
 
 
 class Cell:
@@ -52,12 +52,24 @@ class Cell:
         self.conversations: defaultdict[int, int] = defaultdict(int)
         self.found: defaultdict[Cause, dict[int, Found]] = defaultdict(dict)
 
-    def count(self, cause: Cause, period: int, count: int, weight: int, example: Example) -> None:
+    def count(
+        self, cause: Cause, period: int, count: int, weight: int, example: Example | None
+    ) -> None:
         if found := self.found[cause].get(period):
             found.count += count
             found.weight += weight
+            found.example = found.example or example
         else:
             self.found[cause][period] = Found(count, weight, example)
+
+    def discount(self, cause: Cause, period: int, weight: int, position: int | None) -> None:
+        if found := self.found[cause].get(period):
+            found.count -= 1
+            found.weight = max(found.weight - weight, found.count)
+            if found.example and found.example.position == position:
+                found.example = None
+            if not found.count:
+                del self.found[cause][period]
 
 
 class TrendCounter:
@@ -82,30 +94,50 @@ class TrendCounter:
     def add(self, report: Report, run: str | None = None, position: int | None = None) -> None:
         """`run` and `position` are kept with examples, to find the conversation again."""
         time = time_of(report.metadata)
-        period = UNDATED if time is None else int(time) - int(time) % self.period_seconds
+        period = self._period_of(time)
         cells = self._cells_of(report)
         for cell in cells:
             cell.conversations[period] += 1
-        if report.release_recommendation != "accept":
-            for cause, evidence in _causes(without_advisory(report)).items():
-                example = self._example(report, evidence, time, run, position)
-                weight = self._weight(customer_of(report.metadata), cause, period)
-                for cell in cells:
-                    cell.count(cause, period, 1, weight, example)
+        for cause, evidence in causes_of(report).items():
+            example = self._example(report, evidence, time, run, position)
+            weight = self._weight(customer_of(report.metadata), cause, period, 1)
+            for cell in cells:
+                cell.count(cause, period, 1, weight, example)
         if period != UNDATED and period not in self.periods:
             self.periods.add(period)
             while len(self.periods) > _MOST_PERIODS and self.period_seconds < DAY:
                 self._lengthen_periods()
 
-    def drop_before(self, time: float) -> None:
-        """Forget the periods that ended by then, with their examples."""
-        old = {period for period in self.periods if period + self.period_seconds <= time}
-        self.periods -= old
-        for cell in self._every_cell():
-            for period in old:
-                cell.conversations.pop(period, None)
-                for found in cell.found.values():
-                    found.pop(period, None)
+    def remove(self, report: Report, position: int | None = None) -> None:
+        """Undoes `add`, and drops a period, release or slice that has nothing left."""
+        period = self._period_of(time_of(report.metadata))
+        cells = [cell for cell in self._cells_of(report) if period in cell.conversations]
+        for cause in causes_of(report):
+            weight = self._weight(customer_of(report.metadata), cause, period, -1)
+            for cell in cells:
+                cell.discount(cause, period, weight, position)
+        for cell in cells:
+            cell.conversations[period] -= 1
+            if not cell.conversations[period]:
+                del cell.conversations[period]
+        if not any(period in own[None].conversations for own in self.cells.values()):
+            self.periods.discard(period)
+        if not (cells and all(cell.conversations for cell in cells)):
+            self._drop_empty_cells()
+
+    def _period_of(self, time: float | None) -> int:
+        return UNDATED if time is None else int(time) - int(time) % self.period_seconds
+
+    def _drop_empty_cells(self) -> None:
+        self.cells = {
+            release: {field: cell for field, cell in own.items() if cell.conversations}
+            for release, own in self.cells.items()
+            if own[None].conversations
+        }
+        used = {(RELEASE, release) for release in self.cells if release}
+        used |= {field for own in self.cells.values() for field in own if field}
+        for name, values in self.values.items():
+            values -= {value for value in values if (name, value) not in used}
 
     def _cells_of(self, report: Report) -> list[Cell]:
         metadata = report.metadata
@@ -147,15 +179,16 @@ class TrendCounter:
                 cells.pop((name, old), None)
         return None
 
-    def _weight(self, customer: str | None, cause: Cause, period: int) -> int:
+    def _weight(self, customer: str | None, cause: Cause, period: int, step: int) -> int:
         """The weights of a customer's k faults of one day add up to k²."""
         if customer is None:
             return 1
         if len(self._faults) >= _MOST_REMEMBERED_FAULTS:
             self._faults.clear()
         key = hash((customer, cause, period // DAY))
-        self._faults[key] = self._faults.get(key, 0) + 1
-        return 2 * self._faults[key] - 1
+        before = self._faults.get(key, 0)
+        self._faults[key] = max(before + step, 0)
+        return abs(self._faults[key] ** 2 - before**2)
 
     def _example(
         self,
@@ -188,7 +221,11 @@ class TrendCounter:
         return (cell for cells in self.cells.values() for cell in cells.values())
 
 
-def _causes(report: Report) -> dict[Cause, Evidence | None]:
+def causes_of(report: Report) -> dict[Cause, Evidence | None]:
+    """What a conversation counts towards, each with the first evidence of it."""
+    if report.release_recommendation == "accept":
+        return {}
+    report = without_advisory(report)
     causes: dict[Cause, Evidence | None] = {}
     for result in report.dimensions:
         for item in result.evidence:

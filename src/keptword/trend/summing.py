@@ -133,7 +133,7 @@ def _alert(series: Series, sighting: Sighting, seconds: int) -> Alert:
         found.example
         for cell in series.cells[group]
         for period, found in cell.found.get(cause, {}).items()
-        if since <= period <= last
+        if found.example and since <= period <= last
     ]
     examples.sort(key=lambda example: example.timestamp or "", reverse=True)
     periods = _summed(series, group, cause, seconds)

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from keptword.llm.prices import format_dollars
 from keptword.views.console import safe_console
+from keptword.views.naming import date_and_time
 from keptword.views.text import counted, one_line
 
 _MOST_SHOWN = 10
@@ -44,6 +45,14 @@ class Regrade(Struct):
     changed_verdicts: list[ChangedVerdict] = []
 
 
+class Erased(Struct):
+    """One use of `forget` on the run, and the digest that it had before."""
+
+    at: str
+    conversations: int
+    earlier_digest: str
+
+
 class Audit(Struct, kw_only=True):
     """What is null was not examined, because the files that it rests on are not as sealed."""
 
@@ -58,6 +67,7 @@ class Audit(Struct, kw_only=True):
     current: bool | None = None
     not_current: list[str] = []
     notes: list[str] = []
+    erasures: list[Erased] = []
 
 
 def print_audit(audit: Audit) -> None:
@@ -84,10 +94,17 @@ def print_audit(audit: Audit) -> None:
         )
         lines = [f"{c.trajectory_id}: {c.dimension} was {c.stored}, now {c.now}" for c in changed]
         section(heading, "uncertain", lines)
+    if audit.erasures:
+        section("Erased", "unchecked", [*map(describe_erased, audit.erasures)])
     if audit.notes:
         section("Not covered", "unchecked", audit.notes)
     if audit.digest:
         console.print(f"Digest: {audit.digest}", soft_wrap=True)
+
+
+def describe_erased(item: Erased) -> str:
+    lost = counted(item.conversations, "conversation")
+    return f"{lost} on {date_and_time(item.at)}, when the digest was {item.earlier_digest}."
 
 
 def _confirmed(audit: Audit) -> list[str]:

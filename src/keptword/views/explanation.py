@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from keptword.runs.layout import removed_on_failure
 from keptword.views.excerpt import MARK_CLOSE, MARK_OPEN
 from keptword.views.lines import Line, Span, line, print_lines
-from keptword.views.naming import Titles
-from keptword.views.pages import write_page
+from keptword.views.naming import Facts, Titles
+from keptword.views.pages import render_page
 from keptword.views.reasons import Reason
 from keptword.views.text import one_line
 
@@ -42,16 +42,19 @@ class Explanation(NamedTuple):
 
 def write_explanation(path: Path, explanation: Explanation) -> None:
     """The page names no other conversation, log or run."""
-    view, reasons, titles, notices = explanation
     with removed_on_failure(path):
-        write_page(
-            path,
-            "conversation.html",
-            view=view | {"reasons": reasons},
-            titles=titles,
-            notices=notices,
-            facts=[],
-        )
+        path.write_text(explanation_page(explanation), encoding="utf-8", newline="\n")
+
+
+def explanation_page(explanation: Explanation, facts: Facts | None = None) -> str:
+    view, reasons, titles, notices = explanation
+    return render_page(
+        "conversation.html",
+        view=view | {"reasons": reasons},
+        titles=titles,
+        notices=notices,
+        facts=facts or [],
+    )
 
 
 def print_explanation(explanation: Explanation) -> None:

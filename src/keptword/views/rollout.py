@@ -24,20 +24,31 @@ def step_cells(step: Step) -> list[str]:
     ]
 
 
+def rollout_headline(status: Status) -> str:
+    return status.stage.replace("_", " ").capitalize() + _share_in_words(status)
+
+
+def explain_standing(record: Record, status: Status) -> list[str]:
+    latest = record.latest
+    said = [*status.reasons]
+    if latest.action == "hold" and latest.decision and not status.stale:
+        said += advice(latest.decision)
+    return said + [f"Left out: {count:,} {why}." for why, count in latest.skipped.items()]
+
+
 def print_rollout(record: Record, status: Status) -> None:
     table = plain_table(*STEP_HEADERS, numeric=STEP_HEADERS[3:])
     for step in record.steps:
         table.add_row(*step_cells(step))
     print_trimmed(safe_console(), table)
-    latest = record.latest
-    said = [*status.reasons]
-    if latest.action == "hold" and latest.decision and not status.stale:
-        said += advice(latest.decision)
-    said += [f"Left out: {count:,} {why}." for why, count in latest.skipped.items()]
     stage = (status.stage.replace("_", " ").upper(), _STYLES.get(status.stage, "heading"))
-    headline = f": {one_line(status.candidate)} has {_percent(status.share)} of the customers."
+    said = explain_standing(record, status)
     details = (line(f"  {one_line(text, 1000)}", indent=2) for text in said)
-    print_lines([line(), line(stage, (headline, "heading")), *details])
+    print_lines([line(), line(stage, (_share_in_words(status), "heading")), *details])
+
+
+def _share_in_words(status: Status) -> str:
+    return f": {one_line(status.candidate)} has {_percent(status.share)} of the customers."
 
 
 def _percent(share: float) -> str:

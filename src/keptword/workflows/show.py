@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 from keptword.core.errors import InputError
 from keptword.core.report import Report
+from keptword.core.trajectory import Trajectory
 from keptword.policy.dismissals import lasting_id
 from keptword.policy.model import Policy
 from keptword.policy.storage import restore_policy
@@ -26,7 +27,12 @@ _MOST_COMPARED = 5000
 def explain_conversation(run: Run, name: str, policy: Policy | None) -> Explanation:
     """With no `policy`, under the run's own."""
     position = _position(run, name)
-    trajectory, stored = run.trajectory(position), run.report(position)
+    return explain(run, run.trajectory(position), run.report(position), policy)
+
+
+def explain(
+    run: Run, trajectory: Trajectory, stored: Report, policy: Policy | None = None
+) -> Explanation:
     rules = policy or restore_policy(run.stored_policy())
     report = Regrader(run, rules).regrade(trajectory, stored)
     masked, titles = mask_safely(trajectory, rules), titles_under(rules)

@@ -19,6 +19,7 @@ from keptword.policy.validation import require_packages
 from keptword.runs import layout
 from keptword.runs.notes import read_notes
 from keptword.runs.reader import Run, check_if_sealed, is_run
+from keptword.runs.replaced import read_replaced
 from keptword.views.progress import progress, tracked
 from keptword.workflows.compare.inputs import judge_of
 from keptword.workflows.graded_logs import grade_logs, reread
@@ -42,7 +43,7 @@ class Traffic:
     ) -> None:
         self.runs = {str(run.path): run for run in runs}
         self.policy = policy
-        self.unreadable = 0
+        self.unreadable = self._repeats = 0
         self._files, self._format, self._show_error = files, format, show_error
 
     @property
@@ -55,12 +56,28 @@ class Traffic:
         """Each report with its place."""
         with progress("Reading", sum(map(len, self.runs.values()))) as advance:
             for name, run in self.runs.items():
+                replaced = read_replaced(run.path)
                 for position, report in enumerate(tracked(run.reports(), advance)):
-                    yield report, name, position
+                    if report.source.index not in replaced:
+                        yield report, name, position
         if self._files:
             reports = grade_logs(self._files, self._format, self.policy, self._add_error)
             for position, report in enumerate(reports):
                 yield report, None, position
+
+    def distinct(self) -> Iterator[tuple[Report, str | None, int]]:
+        """Exports overlap, so conversations with the same id, time and customer count once."""
+        seen: set[int] = set()
+        for report, run, position in self:
+            field = report.metadata.get
+            time = field("timestamp") or field("created_at")
+            about = f"{time} {field('user_id')} {field('release')}"
+            key = hash((report.trajectory_id, report.arm, report.trial, about))
+            if time and key in seen:
+                self._repeats += 1
+            else:
+                seen.add(key)
+                yield report, run, position
 
     def masked(self, places: Collection[Place]) -> dict[Place, tuple[Trajectory, Report]]:
         found: dict[Place, tuple[Trajectory, Report]] = {}
@@ -92,6 +109,8 @@ class Traffic:
                 "The inputs were graded by different policies, judges or versions of keptword, "
                 "which can move a rate by itself."
             )
+        if self._repeats:
+            yield f"Repeats of a conversation ({self._repeats:,}) are left out."
 
     def _add_error(self, error: InputError) -> None:
         self.unreadable += 1
@@ -109,7 +128,7 @@ def open_traffic(
     formats_named(format)
     runs: dict[Path, Run] = {}
     for path in paths:
-        runs |= {run.path.resolve(): run for run in _runs_at(path)}
+        runs |= {run.path.resolve(): run for run in runs_at(path)}
     files = log_files(path for path in paths if not (path and is_run(Path(path))))
     # A folder without logs is listed so that it is reported, which is wrong if it has runs.
     holding_runs = {parent for run in runs for parent in run.parents}
@@ -126,7 +145,7 @@ def open_traffic(
         yield Traffic([*runs.values()], pinned.files, policy, format, show_error)
 
 
-def _runs_at(path: str) -> Iterator[Run]:
+def runs_at(path: str) -> Iterator[Run]:
     """A run that lies in a folder may still be growing, and is read as far as it has got."""
     for folder, children, _ in os.walk(path):
         children[:] = sorted(name for name in children if not name.startswith("."))

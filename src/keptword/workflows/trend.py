@@ -12,24 +12,11 @@ from keptword.workflows.traffic import Traffic
 
 
 def read_trend(traffic: Traffic, by: Collection[str] = (), *, content: bool = True) -> Trend:
-    """Exports overlap, so conversations with the same id, time and customer count once."""
     counter = TrendCounter(by, content=content)
-    seen: set[int] = set()
-    repeats = 0
-    for report, run, position in traffic:
-        field = report.metadata.get
-        time = field("timestamp") or field("created_at")
-        about = f"{time} {field('user_id')} {field('release')}"
-        key = hash((report.trajectory_id, report.arm, report.trial, about))
-        if time and key in seen:
-            repeats += 1
-        else:
-            seen.add(key)
-            counter.add(report, run, position)
+    for report, run, position in traffic.distinct():
+        counter.add(report, run, position)
     trend = trend_of(counter)
     trend.notes += traffic.notes()
-    if repeats:
-        trend.notes.append(f"Repeats of a conversation ({repeats:,}) are left out.")
     return trend
 
 

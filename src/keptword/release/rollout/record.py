@@ -1,5 +1,7 @@
 """`rollout.json`: the plan, and every step that was taken, with its evidence."""
 
+import re
+from collections.abc import Collection
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, Self
@@ -14,6 +16,8 @@ from keptword.runs.layout import create_whole, encode_document, read_document
 
 RECORD = "rollout.json"
 RECORD_SCHEMA = "keptword.rollout/1"
+
+_ERASED = "(erased)"
 
 Action = Literal["start", "hold", "widen", "restrict", "resume", "roll_back"]
 Stage = Literal["shadow", "canary", "wider", "full", "restricted", "rolled_back"]
@@ -56,6 +60,22 @@ class Record(Struct, frozen=True, kw_only=True):
         """Of several holds in a row only the last is kept, so looking often costs no room."""
         repeats = step.action == self.latest.action == "hold"
         return replace(self, steps=[*self.steps[: len(self.steps) - repeats], step])
+
+
+def without_ids(record: Record, ids: Collection[str]) -> Record:
+    """Reasons name a conversation before "fails", or in a list that follows a colon."""
+    if not ids:
+        return record
+    either = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
+    named = re.compile(
+        rf"(?:(?<=^Conversation )|(?<=[:,] ))(?:{either})(?= fails |, | and |\.(?: |$))"
+    )
+    for step in record.steps:
+        for said in (step, step.decision) if step.decision else (step,):
+            said.reasons = [named.sub(_ERASED, reason) for reason in said.reasons]
+        for limit in step.decision.limits if step.decision else ():
+            limit.cases = [_ERASED if case in ids else case for case in limit.cases]
+    return record
 
 
 def moment(seconds: float) -> datetime:

@@ -13,7 +13,7 @@ from keptword.runs.reader import Run, is_run
 from keptword.runs.seal import altered_files, read_seal
 from keptword.views.audit import Audit, Problem
 from keptword.views.text import counted
-from keptword.workflows.audit import costs, currency, roster
+from keptword.workflows.audit import costs, currency, erasures, roster
 from keptword.workflows.audit.packet import audit_packet
 from keptword.workflows.audit.regrading import Regrading
 
@@ -24,10 +24,12 @@ def audit_path(path: Path, *, expect: str | None = None, allow_code: bool = Fals
     now = datetime.now(UTC)
     if path.is_file():
         result = audit_packet(path, now)
-        result.problems += _unexpected(path.name, result.digest, expected)
+        result.problems += _unexpected(path.name, result, expected)
     elif is_run(path):
         result = _audit_hashes(path)
-        result.problems += _unexpected(layout.SEAL, result.digest, expected)
+        if not result.problems:
+            result.problems += _guarded(path, lambda: erasures.problems(path, result))
+        result.problems += _unexpected(layout.SEAL, result, expected)
         # Nothing is read, and above all no code is run, from a run that is not the sealed one.
         if not result.problems:
             result.problems += _guarded(
@@ -113,7 +115,11 @@ def _digest(text: str) -> str:
     return f"sha256:{digits}"
 
 
-def _unexpected(file: str, digest: str | None, expected: str | None) -> list[Problem]:
-    if expected is None or digest in (None, expected):
+def _unexpected(file: str, result: Audit, expected: str | None) -> list[Problem]:
+    """Anyone can write a record of an erasure, so it explains a new digest and excuses none."""
+    if expected is None or result.digest in (None, expected):
         return []
-    return [Problem(file, f"has the digest {digest}, not the expected {expected}")]
+    detail = f"has the digest {result.digest}, not the expected {expected}"
+    if any(item.earlier_digest == expected for item in result.erasures):
+        detail += ", which it records as its digest before an erasure. Expect what `forget` printed"
+    return [Problem(file, detail)]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from keptword.core.hashing import hash_bytes
 from keptword.core.trajectory import Trajectory
 from keptword.runs import layout
+from keptword.runs.erasures import read_erasures
 from keptword.runs.index import count_entries, offsets_after
 from keptword.runs.reader import Run
 from keptword.runs.seal import read_seal
@@ -40,6 +41,7 @@ def _trials(run: Run) -> Iterator[Problem]:
     pins = Pins.from_settings(run.manifest.settings)
     ended = [_identity(trial) for trial in run.trials()]
     planned = Counter(pins.trial_ids() + sorted(dict(ended).keys() & set(pins.repeat_ids())))
+    planned -= Counter(trial for item in read_erasures(run.path) for trial in item.trials)
     graded = [_identity(trial) for trial in run.trajectories()]
     for name, stored in ((layout.TRIALS, ended), (layout.TRAJECTORIES, graded)):
         found = Counter(trial for trial, _ in stored)

@@ -24,6 +24,7 @@ from keptword.runs.manifest import describe_differences
 from keptword.runs.reader import Run, is_run
 from keptword.views.naming import listed
 from keptword.workflows.audit.currency import expiries
+from keptword.workflows.compare.folders import open_folder, runs_without_logs
 from keptword.workflows.compare.inputs import Grader, Input, open_file, open_run
 
 _MOST_NAMED = 12
@@ -101,17 +102,20 @@ def open_arms(request: Request) -> Iterator[Arms]:
     Where two versions of keptword would grade the arms, this one grades both.
     """
     runs = {path: Run(Path(path)) for path in request.paths if is_run(Path(path))}
+    folders = {path: found for path in request.paths if (found := runs_without_logs(path))}
     first_run = next(iter(runs.values()), None)
     pinned = pinned_gate(first_run) if first_run and len(request.paths) == 1 else None
     gate = request.gate(pinned)
-    policy = _policy_for(request, first_run)
-    if runs and not runs.keys() >= set(request.paths):
+    policy = _policy_for(request, first_run or next((of[-1] for of in folders.values()), None))
+    if (runs or folders) and set(request.paths) - {*runs, *folders}:
         require_packages(policy)
     versions = {runs[p].manifest.verifier_version if p in runs else VERSION for p in request.paths}
     with ExitStack() as cleanup:
         inputs = [
             open_run(runs[path], gate.metric, regrade=len(versions) > 1)
             if path in runs
+            else open_folder(path, folders[path], gate.metric)
+            if path in folders
             else open_file(path, policy, request.format, gate.metric, cleanup)
             for path in request.paths
         ]

@@ -74,7 +74,7 @@ def open_run(run: Run, metric: Metric, *, regrade: bool = False) -> Input:
         partial(_load, run, regrader),
     )
     reports = _regraded(run, regrader) if regrader else run.reports()
-    opened = _from_reports(source, reports, metric, grader)
+    opened = input_of(source, reports, metric, grader)
     opened.facts[:0] = run_facts(run)
     if regrader:
         opened.notes.append(
@@ -106,7 +106,7 @@ def open_file(
     source = Origin(path=path, kind="log", hash=digest)
     errors: list[InputError] = []
     grader = Grader(VERSION, policy, None, partial(reread, files, format, policy))
-    opened = _from_reports(source, grade_logs(files, format, policy, errors.append), metric, grader)
+    opened = input_of(source, grade_logs(files, format, policy, errors.append), metric, grader)
     if not opened.outcomes and format is None and path.lower().endswith(_TABLE_SUFFIXES):
         return _from_table(source, first)  # Raises, naming the column that it lacks.
     opened.errors, source.unreadable = errors, len(errors)
@@ -120,9 +120,7 @@ def _from_table(source: Origin, file: LogFile) -> Input:
     return Input(source, [row for row in rows if isinstance(row, Outcome)], None, errors=errors)
 
 
-def _from_reports(
-    source: Origin, reports: Iterable[Report], metric: Metric, grader: Grader
-) -> Input:
+def input_of(source: Origin, reports: Iterable[Report], metric: Metric, grader: Grader) -> Input:
     opened = Input(source, [], grader)
     without_truth = 0
     agents = AgentNames()

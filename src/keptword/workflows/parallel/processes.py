@@ -71,10 +71,15 @@ def process_workers(count: int) -> Iterator[ProcessWorkers]:
         yield ProcessWorkers(pipes, carriers)
 
 
-def _serve(pipe: Connection) -> None:
+def follow_parent() -> None:
+    """Ties a child's life to its parent's."""
     # Ctrl-C reaches the whole process group, and is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_after_parent, daemon=True).start()
+
+
+def _serve(pipe: Connection) -> None:
+    follow_parent()
     with suppress(EOFError, OSError):
         while True:
             job, batch = pipe.recv_bytes(), pipe.recv_bytes()

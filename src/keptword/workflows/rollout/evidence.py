@@ -1,7 +1,7 @@
 """The outcomes that a rollout has counted: one file for each stage, and no word that was said."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from hashlib import blake2b
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from keptword.release.unpaired import with_slices
 from keptword.runs import layout
 
 ENTRY_SCHEMA = "keptword.rollout-outcome/1"
+
+_FILE_NAME = "outcomes-{}.jsonl"
 
 
 class Entry(Struct, kw_only=True):
@@ -79,12 +81,31 @@ def entry_of(report: Report, outcome: Outcome, arm: ArmName, plan: RolloutPlan) 
     return Entry(key=key, outcome=kept)
 
 
+def entries_of_customer(folder: Path, customer: str, conversations: Collection[str]) -> list[Entry]:
+    """An outcome has no customer if the id was masked, and is then known by its conversation."""
+    hashed = _hashed(customer)
+    return [
+        entry
+        for path in folder.glob(_FILE_NAME.format("*"))
+        for entry in _entries(path, 0)
+        if entry.outcome.user_id == hashed
+        or (entry.outcome.user_id is None and entry.outcome.case_id in conversations)
+    ]
+
+
+def remove_entries(folder: Path, keys: Collection[str]) -> None:
+    for path in sorted(folder.glob(_FILE_NAME.format("*"))) if keys else ():
+        kept = (entry for entry in _entries(path, 0) if entry.key not in keys)
+        with layout.create_whole(path, layout.OWNER_ONLY) as file:
+            file.writelines(map(layout.encode_line, kept))
+
+
 def _hashed(*parts: object) -> str:
     return blake2b(repr(parts).encode(), digest_size=12).hexdigest()
 
 
 def _path_of(folder: Path, number: int) -> Path:
-    return folder / f"outcomes-{number}.jsonl"
+    return folder / _FILE_NAME.format(number)
 
 
 def _entries(path: Path, start: int) -> Iterator[Entry]:

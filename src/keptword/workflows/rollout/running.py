@@ -1,8 +1,7 @@
 """Feeds conversations to a rollout, and takes its steps. Times are seconds since 1970."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,11 +17,24 @@ from keptword.release.decision import Decision, Grading, Origin
 from keptword.release.outcomes import ARMS, ArmName, Outcome, outcome_of
 from keptword.release.rollout import staging
 from keptword.release.rollout.plan import RolloutPlan
-from keptword.release.rollout.record import RECORD, Record, Step, read_record, write_record
+from keptword.release.rollout.record import (
+    RECORD,
+    Record,
+    Step,
+    read_record,
+    without_ids,
+    write_record,
+)
 from keptword.release.unpaired import decide_unpaired
 from keptword.runs.lock import FolderLock
 from keptword.workflows.compare.comparison import watched_under
-from keptword.workflows.rollout.evidence import Entry, StageEvidence, entry_of
+from keptword.workflows.rollout.evidence import (
+    Entry,
+    StageEvidence,
+    entries_of_customer,
+    entry_of,
+    remove_entries,
+)
 
 _BATCH = 1000
 _CLOCK_SKEW_SECONDS = 300
@@ -86,6 +98,20 @@ class Rollout:
     def roll_back(self, reason: str, now: float) -> Record:
         with self._locked():
             return self._roll_back(read_record(self.folder), f"Rolled back by hand: {reason}", now)
+
+    def forget(self, customer: str, conversations: Collection[str]) -> int:
+        """Erases a customer's outcomes, and the ids of these conversations from the steps.
+
+        Returns how many outcomes there were. The steps that were taken on them stand.
+        """
+        with self._locked():
+            record = read_record(self.folder)
+            own = entries_of_customer(self.folder, customer, conversations)
+            named = {*conversations, *(entry.outcome.case_id for entry in own)}
+            write_record(self.folder, without_ids(record, named))
+            remove_entries(self.folder, {entry.key for entry in own})
+            self._evidence = None
+        return len({entry.key for entry in own})
 
     def _add_batch(self, record: Record, reports: list[Report], now: float) -> Record:
         plan = record.plan
@@ -157,15 +183,10 @@ class Rollout:
             self._evidence = None
         return record
 
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
+    def _locked(self) -> FolderLock:
         if not self.folder.is_dir():
             read_record(self.folder)  # Raises, saying how to start one.
-        lock = FolderLock(self.folder, _LOCK_WAIT_SECONDS)
-        try:
-            yield
-        finally:
-            lock.release()
+        return FolderLock(self.folder, _LOCK_WAIT_SECONDS)
 
 
 def _arm_of(outcome: Outcome, plan: RolloutPlan) -> ArmName | None:

@@ -1,0 +1,1 @@
+"""Erases one customer from runs, rollouts and the folder of a server."""

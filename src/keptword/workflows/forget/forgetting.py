@@ -1,0 +1,163 @@
+"""Finds all that was named, and erases the customer in an order that can be repeated."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+
+from keptword.core.errors import KeptwordError, RunError
+from keptword.release.rollout.record import RECORD
+from keptword.runs import layout
+from keptword.runs.erasures import ERASURES_FILE
+from keptword.runs.reader import Run, is_run
+from keptword.runs.rewriting import finish_rewriting
+from keptword.runs.seal import read_seal
+from keptword.views.text import counted
+from keptword.workflows.forget.customer import Customer
+from keptword.workflows.forget.runs import Search, erase_from_run, erase_notes, search_run
+from keptword.workflows.forget.served import Served
+from keptword.workflows.rollout.running import Rollout
+from keptword.workflows.serve.archive import Archive, is_shelved
+from keptword.workflows.serve.database import Database
+from keptword.workflows.serve.folder import ServerFolder
+from keptword.workflows.serve.inbox import Inbox
+
+FORGOTTEN_SCHEMA = "keptword.forgotten/1"
+
+
+class Changed(Struct):
+    run: str
+    conversations: int
+    earlier_digest: str
+    digest: str
+
+
+class Forgotten(Struct, kw_only=True):
+    """`waiting` counts conversations that a server had not graded, and `outcomes` a rollout's.
+
+    `left` says where the customer may still be found, and `errors` what could not be changed.
+    """
+
+    schema: str = FORGOTTEN_SCHEMA
+    runs: list[Changed] = []
+    waiting: int = 0
+    outcomes: int = 0
+    left: list[str] = []
+    errors: list[str] = []
+
+
+def forget(paths: Sequence[Path], user: str) -> Forgotten:
+    """Runs go last but for the inbox, since they tell the rest which conversations to erase."""
+    customer, result = Customer(user), Forgotten()
+    for path in paths:
+        if next(_parts_of(path), None) is None:
+            problem = "holds no run or rollout" if path.exists() else "no such run"
+            raise RunError(problem, str(path), "Logs are yours to change: keptword never does.")
+    with ExitStack() as held:
+        inboxes = {folder: held.enter_context(_paused(folder)) for folder in _servers(paths)}
+        parts = {part.resolve(): part for path in paths for part in _parts_of(path)}
+        searches = _search_runs([*filter(is_run, parts.values())], customer, result)
+        served = []
+        for folder, inbox in inboxes.items():
+            if folder in parts:
+                own = {
+                    run: searches[run]
+                    for run in searches
+                    if is_shelved(run, ServerFolder(folder).runs)
+                }
+                served.append(Served(inbox, own, customer))
+            else:
+                result.left.append(f"The rest of the server's folder {folder} was not searched.")
+        ids = {log.id for found in searches.values() for log in found.own.values()}
+        for path in parts.values():
+            if (path / RECORD).exists():
+                with _noting_errors(result):
+                    result.outcomes += Rollout(path).forget(user, ids)
+                    result.left += _files_naming(customer, [path / RECORD])
+        for path, found in searches.items():
+            with _noting_errors(result):
+                _erase(path, found, customer, result)
+        for server in served:
+            with _noting_errors(result):
+                server.erase()
+                result.waiting += server.waiting
+    return result
+
+
+def _parts_of(path: Path) -> Iterator[Path]:
+    """Each run, rollout and server's folder at or under the path."""
+    for name, children, _ in os.walk(path):
+        folder = Path(name)
+        children[:] = sorted(child for child in children if not child.startswith("."))
+        if is_run(folder) or (folder / RECORD).exists():
+            children.clear()
+            yield folder
+        elif ServerFolder(folder).exists():
+            yield folder
+
+
+def _servers(paths: Sequence[Path]) -> list[Path]:
+    """A server must stand back even if only one of its runs is named."""
+    parts = (part.resolve() for path in paths for part in _parts_of(path))
+    around = {folder for part in parts for folder in (part, part.parent.parent)}
+    return sorted(folder for folder in around if ServerFolder(folder).exists())
+
+
+@contextmanager
+def _paused(path: Path) -> Iterator[Inbox]:
+    """With every run sealed, even if the server was killed."""
+    folder = ServerFolder(path)
+    with folder.borrowed(), closing(Database(folder.database)) as database:
+        inbox, archive = Inbox(database), Archive(folder.runs)
+        archive.recover(inbox.last_number())
+        archive.seal()
+        yield inbox
+
+
+def _search_runs(paths: list[Path], customer: Customer, result: Forgotten) -> dict[Path, Search]:
+    searches = {}
+    for path in paths:
+        with _noting_errors(result):
+            finish_rewriting(path)
+            # This refuses an unfinished run. A finished one is checked if it is to be changed.
+            run = Run(path, as_it_stands=(path / layout.SEAL).exists())
+            searches[path] = search_run(run, customer)
+    return searches
+
+
+def _erase(path: Path, found: Search, customer: Customer, result: Forgotten) -> None:
+    seal = read_seal(path)
+    if found.own:
+        digest = erase_from_run(path, found.own, customer)
+        result.runs.append(Changed(str(path), len(found.own), seal.digest, digest))
+    else:
+        erase_notes(path, customer)
+    if others := len(set(found.mentions) - found.own.keys()):
+        which = counted(others, "conversation")
+        result.left.append(
+            f"{path} has the id in the text of {which} with another user_id, or none."
+        )
+    added = [file for file in path.glob("[!.]*") if file.is_file()]
+    added = sorted(
+        file for file in added if file.name not in (layout.SEAL, *seal.files, ERASURES_FILE)
+    )
+    if found.own:
+        result.left += [
+            f"{file} is no part of the run, and may quote the customer." for file in added
+        ]
+    result.left += _files_naming(customer, [path / layout.MANIFEST, path / layout.NOTES])
+
+
+def _files_naming(customer: Customer, files: list[Path]) -> list[str]:
+    named = (file for file in files if file.exists() and customer.is_named_in(file.read_bytes()))
+    return [f"{file} still has the id." for file in named]
+
+
+@contextmanager
+def _noting_errors(result: Forgotten) -> Iterator[None]:
+    try:
+        yield
+    except (KeptwordError, OSError) as error:
+        result.errors.append(str(error))

@@ -1,0 +1,61 @@
+"""Finds a customer in the folder of a server: in its inbox, and in copies that were replaced."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+
+from keptword.core.trajectory import Trajectory
+from keptword.formats.batches import Batch
+from keptword.formats.reading import read_batch
+from keptword.runs.reader import Run
+from keptword.runs.replaced import read_replaced
+from keptword.workflows.forget.customer import Customer
+from keptword.workflows.forget.runs import Search
+from keptword.workflows.serve.archive import position_of
+from keptword.workflows.serve.inbox import Inbox
+from keptword.workflows.serve.outbox import Outbox
+
+
+class Served:
+    """Making one adds the earlier copies to `searches`, since they may lack the customer's id."""
+
+    def __init__(self, inbox: Inbox, searches: Mapping[Path, Search], customer: Customer) -> None:
+        self.waiting = 0
+        self._inbox = inbox
+        self._keys: set[bytes] = set()
+        numbers = {log.source.index for found in searches.values() for log in found.own.values()}
+        numbers |= self._search_inbox(customer)
+        replaced = {old: new for path in searches for old, new in read_replaced(path).items()}
+        for old in sorted(replaced, reverse=True):
+            numbers |= {old} if replaced[old] in numbers else set()
+        self._keys.update(inbox.keys_stored_as(numbers))
+        for path, found in searches.items():
+            run = Run(path, as_it_stands=True)
+            for position in {position_of(run, number) for number in numbers}:
+                if position is not None:
+                    found.own[position] = run.trajectory(position)
+        self._ids = {log.id for found in searches.values() for log in found.own.values()}
+
+    def erase(self) -> None:
+        """What was dropped stays known by its hash, so an exporter's retry cannot bring it back."""
+        self._inbox.drop(self._keys)
+        names = (msgspec.json.encode(name)[1:-1] for name in self._ids)
+        texts = [form % name for name in names for form in (b'"%b"', b"Conversation %b ")]
+        Outbox(self._inbox.database).remove_holding(texts)
+        self._inbox.database.scrub()
+
+    def _search_inbox(self, customer: Customer) -> set[int]:
+        """Returns the numbers under which parts of the customer's conversations were stored."""
+        numbers: set[int] = set()
+        quoted = set(self._inbox.keys_holding(b'"%b"' % customer.as_json))
+        for key in self._inbox.keys_holding(customer.as_json):
+            arrival = self._inbox.arrival(key)
+            log = next(read_batch(Batch([arrival.record]))) if arrival else None
+            # Spans that make no conversation are the customer's if some value is the id.
+            if customer.owns(log) if isinstance(log, Trajectory) else key in quoted:
+                self._keys.add(key)
+                if arrival:
+                    numbers |= arrival.earlier
+                    self.waiting += not arrival.earlier
+        return numbers
