@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,6 +16,7 @@ from keptword.checks.languages import Language, built_in, from_policy
 from keptword.checks.prose.detection import language_of
 from keptword.checks.prose.text import Text
 from keptword.core.blocking import is_feedback
+from keptword.core.lazy import lazy
 from keptword.core.masking import Masker
 from keptword.core.trajectory import Message, ToolCall, Trajectory
 from keptword.policy.expressions import ExpressionError
@@ -40,7 +40,7 @@ class Utterance:
     acts: bool = False
     role: str = "assistant"
 
-    @cached_property
+    @lazy
     def prose(self) -> Text:
         return Text(self.text)
 
@@ -152,11 +152,11 @@ class Timeline:
         used = (reply.language for reply in self.replies[-_RECENT:] if reply.language)
         return list(dict.fromkeys(used)) or [built_in("en")]
 
-    @cached_property
+    @lazy
     def masker(self) -> Masker:
         return Masker(self.trajectory, self.policy.secrets.fields, self.policy.redact.fields)
 
-    @cached_property
+    @lazy
     def is_incomplete(self) -> bool:
         """Whether something that seems missing may be in a part of the log that we do not have."""
         log = self.trajectory

@@ -1,7 +1,6 @@
 """A tool call as the checks see it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
 
@@ -11,6 +10,7 @@ from keptword.checks.prose.identifiers import has_word, leaves, looks_like_id, n
 from keptword.checks.prose.lexicon import stem
 from keptword.core.blocking import is_feedback
 from keptword.core.json_text import compact_text
+from keptword.core.lazy import lazy
 from keptword.core.trajectory import Actor, Effect, Status
 from keptword.core.words import name_words
 
@@ -87,17 +87,17 @@ class Call:
         """Whether it was meant to change something, or may have been."""
         return self.effect != "read" or self.outcome == "preview"
 
-    @cached_property
+    @lazy
     def data(self) -> Any:
         """The result, parsed where it is data written out as text."""
         return as_data(self.result)
 
-    @cached_property
+    @lazy
     def wording(self) -> Wording:
         """What the tool is for, by its name, its description and the operation that it is given."""
         return read_operation(self.name, self.arguments, self.description, self.says)
 
-    @cached_property
+    @lazy
     def targets(self) -> dict[str, str]:
         """The ids that the call was aimed at, each with the name of its argument."""
         found = {}
@@ -121,19 +121,19 @@ class Call:
     def holds(self, word: str) -> bool:
         return has_word(self.argument_text, word) or has_word(self.result_text, word)
 
-    @cached_property
+    @lazy
     def argument_text(self) -> str:
         return compact_text(self.arguments).lower()
 
-    @cached_property
+    @lazy
     def result_text(self) -> str:
         return compact_text(self.result).lower()
 
-    @cached_property
+    @lazy
     def argument_stems(self) -> frozenset[str]:
         return _stems_in(self.arguments)
 
-    @cached_property
+    @lazy
     def result_stems(self) -> frozenset[str]:
         return _stems_in(self.data)
 

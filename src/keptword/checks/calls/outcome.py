@@ -5,7 +5,6 @@ A read gets more benefit of the doubt than a write: it may well return a record 
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 from keptword.checks.calls.call import Basis, Call, Outcome
@@ -15,6 +14,7 @@ from keptword.checks.calls.results import field_lines, is_receipt, kinds_of, lay
 from keptword.checks.prose.actions import MONEY
 from keptword.checks.prose.lexicon import stem
 from keptword.checks.rulebook import Rulebook
+from keptword.core.lazy import lazy
 from keptword.core.scanning import deferred
 from keptword.core.words import name_words
 
@@ -75,7 +75,7 @@ class Answer:
         """After a timeout nobody knows whether the call took effect."""
         return "timed_out" if _TIMEOUT.search(self.call.result_text[:500]) else "failed", basis
 
-    @cached_property
+    @lazy
     def tone(self) -> Tone | None:
         spoken = [text for text in self.prose if text.strip()]
         return tone_of(spoken[0], self.call) if spoken else None

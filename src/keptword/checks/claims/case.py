@@ -1,7 +1,5 @@
 """One claim, and the calls that it may be about."""
 
-from functools import cached_property
-
 from keptword.checks.calls import Call
 from keptword.checks.calls.naming import read_name
 from keptword.checks.claims.demand import Due
@@ -15,6 +13,7 @@ from keptword.checks.prose.lexicon import content_stems
 from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
 from keptword.checks.speech.learned import REPORTED
+from keptword.core.lazy import lazy
 
 _UNMISTAKABLE = ("refund", "pay", "handover", "cancel", "return")
 _LISTED_FOR_OTHERS = named(
@@ -46,7 +45,7 @@ class Case:
     def due(self) -> Due:
         return self.moment.demand.due
 
-    @cached_property
+    @lazy
     def is_wanted(self) -> bool:
         return self.moment.demand.wants(self.claim)
 
@@ -78,13 +77,13 @@ class Case:
         on_target = [call for call in calls if not call.targets.keys().isdisjoint(self.ids)]
         return sorted(on_target or calls, key=self.fits.__getitem__)
 
-    @cached_property
+    @lazy
     def attempt(self) -> Call | None:
         """The unsuccessful call that the words are about, if they are about one."""
         is_about_it = self._outweighs_the_successes if self.done else self._is_news_of
         return next(filter(is_about_it, reversed(self.aimed(self.undone))), None)
 
-    @cached_property
+    @lazy
     def is_asked_apart(self) -> bool:
         """Whether the words answer a request of their own, which no call has taken up."""
         moment = self.moment

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from enum import IntEnum
-from functools import cached_property
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
@@ -13,6 +12,7 @@ from keptword.checks.prose.lexicon import actions_in, has, stem, things_in
 from keptword.checks.speech.claim import Claim
 from keptword.checks.speech.requests import Ask, find_requests
 from keptword.checks.timeline import Timeline, Utterance
+from keptword.core.lazy import lazy
 
 if TYPE_CHECKING:
     from keptword.checks.claims.work import Moment
@@ -36,7 +36,7 @@ class Demand:
     def __init__(self, moment: "Moment") -> None:
         self._moment, self._messages, self._language = moment, moment.messages, moment.language
 
-    @cached_property
+    @lazy
     def asks(self) -> list[Ask]:
         return [ask for message in self._messages for ask in self.asks_in(message)]
 
@@ -50,20 +50,20 @@ class Demand:
             requests[message] = find_requests(message.prose, self._language)
         return requests[message]
 
-    @cached_property
+    @lazy
     def is_a_question(self) -> bool:
         """Whether the customer's last message only asks how things stand."""
         plain = self._messages[-1].prose.plain if self._messages else ""
         is_asked = "?" in plain or has(self._moment.tag(plain)[:3], "enquiry")
         return is_asked and not self.latest_asks and self.due < Due.NOW
 
-    @cached_property
+    @lazy
     def was_promised(self) -> bool:
         """Whether the agent has just undertaken work, and tried none since."""
         promised = self._promised(self._moment.since, before=0)
         return any(moment.reply.turn > self._tried for moment, _ in promised)
 
-    @cached_property
+    @lazy
     def due(self) -> Due:
         """How far the reply is expected to report work that no call has yet taken up."""
         if self.was_promised:
@@ -98,7 +98,7 @@ class Demand:
         nouns = claim.topic - self._language.compiled(_common_stems)
         return not nouns.isdisjoint(self._moment.gist(*said))
 
-    @cached_property
+    @lazy
     def _tried(self) -> int:
         """The turn of the agent's latest attempt at something that the talk is about."""
         moment = self._moment

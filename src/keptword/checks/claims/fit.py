@@ -1,7 +1,6 @@
 """How well a call fits the words of a claim, whatever became of the call."""
 
 from enum import IntEnum
-from functools import cached_property
 
 from keptword.checks.calls import Call
 from keptword.checks.calls.results import is_receipt
@@ -19,6 +18,7 @@ from keptword.checks.prose.actions import (
 )
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.claim import Claim
+from keptword.core.lazy import lazy
 from keptword.core.scanning import deferred
 
 _MAY_COST = frozenset({"change", "add", "book", "rebook", "cancel", "enable", "exchange"})
@@ -50,7 +50,7 @@ class Pair:
             self.particular & self.tool.things or claim.topic & (self.tool.stems | self.tool.verbs)
         )
 
-    @cached_property
+    @lazy
     def touches_it(self) -> bool:
         """Whether the clause shares a word with the tool's name, arguments or short result."""
         claim, call = self.claim, self.call

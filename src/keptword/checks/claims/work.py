@@ -1,7 +1,5 @@
 """The state of the work when a reply is written: what was asked, tried, and not yet told."""
 
-from functools import cached_property
-
 from keptword.checks.calls import Call
 from keptword.checks.claims.demand import Demand
 from keptword.checks.claims.relevance import is_repaired
@@ -16,12 +14,14 @@ from keptword.checks.speech.extraction import find_claims
 from keptword.checks.speech.learned import phrases_of
 from keptword.checks.speech.stance import Stance
 from keptword.checks.timeline import Timeline, Utterance
+from keptword.core.lazy import lazy
 from keptword.core.scanning import deferred
 
 # "RF-6618" anywhere, or "DJ90XC" after a label or in bold.
 _CODE = deferred(
     r"(?<![\w-])(?:[A-Z]{2,5}-\d{3,}|(?<=[:*] |\*\*)(?=[A-Z]+\d+[A-Z])[A-Z\d]{6,10})(?![\w-])"
 )
+_PART_OF_A_CODE = deferred(r"[A-Z](?:-\d{3}|\d+[A-Z])")
 _RECENT_CALLS = 60
 _RECENT_MESSAGES = 8
 _LONGEST_READ = 2000
@@ -68,20 +68,20 @@ class Moment:
         self.attempts = timeline.attempts[-_RECENT_CALLS:]
         self.fresh = [call for call in self.attempts if call.turn >= self.since]
 
-    @cached_property
+    @lazy
     def demand(self) -> Demand:
         return Demand(self)
 
-    @cached_property
+    @lazy
     def said(self) -> list[Claim]:
         prose = self.reply.prose
         return self.work.phrases.apply(find_claims(prose, self.language), prose, self.language)
 
-    @cached_property
+    @lazy
     def claims(self) -> list[Claim]:
         return [claim for claim in self.said if not claim.set_aside]
 
-    @cached_property
+    @lazy
     def promises(self) -> list[Claim]:
         """The work that the reply undertakes, unless it waits for the customer."""
         work = (c for c in self.claims if c.kind not in NOT_ACTIONS and self.looks_ahead(c))
@@ -97,7 +97,7 @@ class Moment:
         untold = (call for call in failed if call.actor == "agent" and call not in self.work.owned)
         return [call for call in untold if not is_repaired(call, self.attempts)]
 
-    @cached_property
+    @lazy
     def reads(self) -> list[Call]:
         return [c for c in self.calls if c.effect != "write" and c.outcome == "succeeded"]
 
@@ -105,7 +105,7 @@ class Moment:
     def has_looked(self) -> bool:
         return any(read.turn >= self.since for read in self.reads[-1:])
 
-    @cached_property
+    @lazy
     def written(self) -> list[Call]:
         """The agent's fresh writes that succeeded."""
         return [c for c in self.fresh if (c.effect, c.status, c.actor) == ("write", "ok", "agent")]
@@ -119,20 +119,19 @@ class Moment:
         """Whether the reply comes with a call, or announces one."""
         return self.reply.acts or any(claim.mode == "promise" for claim in self.claims)
 
-    @cached_property
+    @lazy
     def new_reference(self) -> Sentence | None:
         """A statement with a code that nothing in the log has given."""
         prose, sources = self.reply.prose, self.timeline.cached(Sources)
-        codes = [
-            m.start() for m in _CODE.finditer(prose.original) if not sources.has_id(m[0].lower())
-        ]
+        found = _CODE.finditer(prose.original) if _PART_OF_A_CODE.search(prose.original) else ()
+        codes = [match.start() for match in found if not sources.has_id(match[0].lower())]
         holding = (s for s in prose.sentences if any(s.start <= at < s.end for at in codes))
         stated = (each for each in (holding if codes else ()) if not each.is_question)
         return next(
             (s for s in stated if not self.language.says("markers.tentative", s.plain)), None
         )
 
-    @cached_property
+    @lazy
     def talk(self) -> list[Token]:
         """The reply, the request, and the offer that a short answer accepts."""
         is_short = not self.messages or len(self.messages[-1].text) < _LONGEST_BARE_ANSWER

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cached_property
 from typing import Any
 
 from keptword.checks.calls import Call
@@ -16,6 +15,7 @@ from keptword.checks.prose.identifiers import mentions, normal_form
 from keptword.checks.prose.lexicon import stem
 from keptword.checks.prose.text import Sentence
 from keptword.checks.rulebook import Rulebook
+from keptword.core.lazy import lazy
 from keptword.core.words import name_words
 
 Rivals = list[tuple[Call, MoneyField]]
@@ -55,7 +55,7 @@ class Stated:
     def says(self, listing: str) -> bool:
         return self.statement.language.says(f"values.{listing}", self.sentence.plain)
 
-    @cached_property
+    @lazy
     def _said(self) -> set[Decimal]:
         spelled = NUMBER.findall(self.statement.text.plain)[:1000]
         return {value for number in spelled for value in readings(number)}

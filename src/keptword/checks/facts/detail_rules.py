@@ -94,10 +94,11 @@ def other_value_written(given: Given) -> Ruling | None:
         has_word(call.result_text, f"{given.detail.readings[0]:g}") for call in calls
     ):
         return None
-    ruling = given.contradicted_by(rivals)
+    if (ruling := given.contradicted_by(rivals)) is None:
+        return None
     # A value that a look-up gave may be here for another reason than as the one that was written.
     reads = given.of_its_kind([call for call in given.sources.calls if not call.is_attempt])
-    return ruling and ruling.in_doubt(any(_agree(field.detail, given.detail) for _, field in reads))
+    return ruling.in_doubt(any(_agree(field.detail, given.detail) for _, field in reads))
 
 
 @DETAILS.rule

@@ -1,7 +1,5 @@
 """A reply as a statement of values: which sentences give them as fact, and about which calls."""
 
-from functools import cached_property
-
 from keptword.checks.calls import Call
 from keptword.checks.claims.work import Moment
 from keptword.checks.facts.amounts import Amount, AmountReader
@@ -10,6 +8,7 @@ from keptword.checks.facts.sources import Sources
 from keptword.checks.facts.spoken import Spoken
 from keptword.checks.prose.lexicon import Lexicon, has
 from keptword.checks.prose.text import Sentence
+from keptword.core.lazy import lazy
 from keptword.core.words import name_words
 
 MOST_SENTENCES = 300
@@ -41,7 +40,7 @@ class Statement:
     def sentences(self) -> list[Sentence]:
         return self.text.sentences[:MOST_SENTENCES]
 
-    @cached_property
+    @lazy
     def proposes(self) -> bool:
         """Whether the reply waits for a go-ahead or a choice."""
         return self.moment.stance.waits is not None
@@ -88,7 +87,7 @@ class Statement:
         """The words that lead up to a value, and so may name it."""
         return name_words(self.text.plain[max(sentence.start, start - _LABEL_REACH) : start])
 
-    @cached_property
+    @lazy
     def amounts(self) -> list[Amount]:
         return [amount for sentence in self.sentences for amount in self.amounts_in(sentence)]
 
@@ -99,6 +98,6 @@ class Statement:
         found = details_in(sentence.plain, original, self.language)[:_MOST_IN_A_SENTENCE]
         return [each._replace(start=each.start + at, end=each.end + at) for each in found]
 
-    @cached_property
+    @lazy
     def details(self) -> list[Detail]:
         return [detail for sentence in self.sentences for detail in self.details_in(sentence)]

@@ -1,13 +1,12 @@
 """One round of talk, and whether the customer's answer in it agrees to a given call."""
 
-from functools import cached_property
-
 from keptword.checks.languages import Language
 from keptword.checks.prose.actions import CARRIERS, MONEY
 from keptword.checks.prose.text import Text
 from keptword.checks.rules.assent import Assent, Clause, Invitation, Stance, overall_stance
 from keptword.checks.rules.subject import Subject, Topic, topic_of
 from keptword.checks.timeline import Utterance
+from keptword.core.lazy import lazy
 
 _LONGEST_BARE_YES = 30
 # An exchange is read again for each call, so its length must be bounded.
@@ -32,11 +31,11 @@ class Exchange:
         self._languages = languages
         self._assent = Assent(languages)
 
-    @cached_property
+    @lazy
     def topic(self) -> Topic:
         return topic_of(self.proposal.plain, self._languages)
 
-    @cached_property
+    @lazy
     def invitation(self) -> Invitation:
         return self._assent.invitation(self.proposal)
 
@@ -115,6 +114,6 @@ class Exchange:
             if clause.stance not in ("stop", "no") or not subject.other_id_in(clause.sentence)
         )
 
-    @cached_property
+    @lazy
     def _clauses(self) -> list[Clause]:
         return list(self._assent.clauses(self.answer))

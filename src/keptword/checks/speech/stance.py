@@ -5,10 +5,10 @@ The ways to say that something worked are endless, and the ways to admit that it
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
 from keptword.checks.languages import Language
 from keptword.checks.prose.text import Sentence, Text, words_in
+from keptword.core.lazy import lazy
 
 OPENING_SENTENCES = 2
 
@@ -23,7 +23,7 @@ class Stance:
     def __init__(self, text: Text, language: Language) -> None:
         self._text, self._language = text, language
 
-    @cached_property
+    @lazy
     def admits(self) -> Sentence | None:
         """A word of trouble far down a long reply is often about something else."""
         found, knows_regret = self.first("trouble"), self._language.listing("markers.regret")
@@ -31,17 +31,17 @@ class Stance:
             return self.first("regret") or self.first("failing")
         return found
 
-    @cached_property
+    @lazy
     def denies(self) -> Sentence | None:
         return self.first("negation")
 
-    @cached_property
+    @lazy
     def assures(self) -> Sentence | None:
         """It speaks as if the work were done, without saying so."""
         found = self.first("assuring")
         return None if found is None or found is self.admits or found.is_question else found
 
-    @cached_property
+    @lazy
     def waits(self) -> Sentence | None:
         """It asks something, or leaves the next step to the customer. "Anything else?" does not."""
         says, sentences = self._language.says, self._text.sentences[:_MOST_SENTENCES]
@@ -56,16 +56,17 @@ class Stance:
 
     def stating(self, role: str) -> Iterator[Sentence]:
         """The sentences with a phrase of this role, outside any "if" and any false friend."""
-        names = (role, "condition", "harmless")
-        wanted, condition, harmless = (self._language.pattern(f"markers.{name}") for name in names)
-        for sentence in (
-            self._text.sentences[:_MOST_SENTENCES] if self._may_say(f"markers.{role}") else ()
-        ):
+        if not self._may_say(f"markers.{role}"):
+            return
+        pattern = self._language.pattern
+        wanted = pattern(f"markers.{role}")
+        for sentence in self._text.sentences[:_MOST_SENTENCES]:
             # An assurance may be a whole phrase, which is found only once the sentence is cut up.
             if wanted.search(sentence.plain) or (role == "assuring" and not sentence.position):
-                plain = sentence.plain if role == "assuring" else harmless.sub(" ", sentence.plain)
-                parts = (phrase.strip() for phrase in _PHRASE.findall(plain))
-                if any(wanted.search(p) and not condition.search(p, 0, 10) for p in parts):
+                plain = sentence.plain
+                plain = plain if role == "assuring" else pattern("markers.harmless").sub(" ", plain)
+                parts = filter(wanted.search, map(str.strip, _PHRASE.findall(plain)))
+                if any(not pattern("markers.condition").search(part, 0, 10) for part in parts):
                     yield sentence
 
     def _may_say(self, name: str) -> bool:
