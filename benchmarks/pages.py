@@ -22,10 +22,10 @@ from playwright.sync_api import Page, sync_playwright
 from keptword.checks.grading import grade
 from keptword.core.trajectory import Trajectory
 from keptword.formats.reading import read_trajectories
+from keptword.grading.finishing import finish_run
 from keptword.policy.model import Policy
 from keptword.policy.storage import store_policy
 from keptword.runs.writer import RunWriter
-from keptword.workflows.finishing import finish_run
 
 LABELS = 20
 BROWSER_START_MS = 8000

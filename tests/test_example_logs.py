@@ -4,7 +4,7 @@ import pytest
 
 import keptword
 from keptword.core.report import DIMENSIONS
-from keptword.views.causes import findings
+from keptword.results.causes import findings
 
 LOGS = Path(__file__).parent.parent / "examples/logs"
 

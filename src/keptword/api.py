@@ -9,7 +9,7 @@ from keptword.core.errors import InputError
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
 from keptword.formats.reading import read_trajectories, trajectory_from_messages
-from keptword.workflows.safe_grading import grade_safely
+from keptword.grading.safely import grade_safely
 
 PathLike = str | os.PathLike[str]
 Conversations = PathLike | Iterable[PathLike] | Iterable[Any] | Mapping[str, Any]

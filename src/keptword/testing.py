@@ -7,9 +7,9 @@ from keptword.api import Conversations, PathLike, read_source
 from keptword.checks.policies import open_policy
 from keptword.core.errors import ConfigError, InputError
 from keptword.core.report import Report
-from keptword.views.excerpt import explain
-from keptword.views.text import counted, one_line
-from keptword.workflows.safe_grading import grade_safely, grading_failure, mask_safely
+from keptword.core.text import counted, one_line
+from keptword.grading.safely import grade_safely, grading_failure, mask_as_read
+from keptword.views.conversation.excerpt import explain
 
 _MOST_EXPLAINED = 5
 
@@ -41,7 +41,7 @@ def assert_kept_word(
             failures += 1
             if failures <= _MOST_EXPLAINED:
                 heading = f"{one_line(report.trajectory_id)}: {report.release_recommendation}"
-                explanations.append(f"{heading}\n{explain(report, mask_safely(item, rules))}")
+                explanations.append(f"{heading}\n{explain(report, mask_as_read(item, rules))}")
     if failures > _MOST_EXPLAINED:
         explanations.append(f"… and {counted(failures - _MOST_EXPLAINED, 'more conversation')}")
     if failures:

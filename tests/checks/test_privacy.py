@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keptword.core.masking import Masker
 from keptword.core.trajectory import SensitiveValue
+from keptword.privacy.masking import Masker
 from support.conversations import agent, call, trajectory, user
 from support.findings import graded
 

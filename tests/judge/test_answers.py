@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from keptword.grading.judging.cases import prepare_case
 from keptword.judge.answers import Finding, read_answers
 from keptword.judge.criteria import BUILT_IN
 from keptword.policy.model import Policy
-from keptword.workflows.judging.cases import prepare_case
 from support.conversations import agent, trajectory, user
 
 TRANSCRIPT = prepare_case(

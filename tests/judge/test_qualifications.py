@@ -5,11 +5,11 @@ from msgspec.structs import replace
 
 from keptword.core.errors import KeptwordError
 from keptword.core.qualification import Scope
+from keptword.grading.judging.options import JudgeOptions
+from keptword.grading.judging.settings import build_judge
 from keptword.judge.qualifications import read_qualification, revoke_qualification, standings
 from keptword.llm.models import resolve_model
 from keptword.policy.model import Criterion, Policy
-from keptword.workflows.judging.options import JudgeOptions
-from keptword.workflows.judging.settings import build_judge
 from support.judges import SCOPE, qualified
 
 URL = "http://127.0.0.1:8080/v1"

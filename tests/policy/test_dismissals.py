@@ -3,12 +3,12 @@ from msgspec.structs import replace
 
 from keptword.checks.grading import grade
 from keptword.core.errors import ConfigError
-from keptword.core.masking import Masker
 from keptword.core.report import Evidence
 from keptword.core.trajectory import SensitiveValue
 from keptword.policy.dismissals import fingerprint, lasting_id
 from keptword.policy.model import Dismissal, Policy
 from keptword.policy.storage import restore_policy, store_policy
+from keptword.privacy.masking import Masker
 from support.conversations import agent, call, trajectory, user
 from support.policies import policy
 

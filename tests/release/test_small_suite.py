@@ -3,7 +3,7 @@ import pytest
 from keptword.core.errors import ConfigError
 from keptword.release.outcomes import Outcome
 from keptword.release.small_suite import NO_CLAIM
-from keptword.views.decision_markdown import decision_markdown
+from keptword.views.release.markdown import decision_markdown
 from support.gate import decision_on, outcomes, passing
 
 RESULTS = {"p": True, "f": False, "?": None}

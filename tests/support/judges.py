@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 from msgspec.structs import replace
 
 from keptword.core.qualification import CriterionRecord, ErrorRate, Qualification, Scope
+from keptword.grading.judging.options import JudgeOptions
+from keptword.grading.judging.settings import build_judge
 from keptword.judge.qualifications import write_qualification
 from keptword.policy.model import Policy
-from keptword.workflows.judging.options import JudgeOptions
-from keptword.workflows.judging.settings import build_judge
 
 SCOPE = Scope(frozenset({"en"}), frozenset({"get_order", "refund_order"}))
 

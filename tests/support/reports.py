@@ -1,13 +1,14 @@
 """Conversations with reports written by hand, so that tests of views do not lean on the checks."""
 
+from keptword.checks.calls import with_readings
 from keptword.core.catalog import CHECKS
-from keptword.core.masking import Masker
 from keptword.core.report import DIMENSIONS, Evidence
 from keptword.core.verdicts import assemble_report, decide_dimension
+from keptword.grading.finishing import finish_run
 from keptword.policy.model import Policy
 from keptword.policy.storage import store_policy
-from keptword.views.summary import SummaryBuilder
-from keptword.workflows.finishing import finish_run
+from keptword.privacy.masking import Masker
+from keptword.results.summary import SummaryBuilder
 from support.conversations import agent, call, trajectory, user
 from support.runs import open_writer
 
@@ -32,7 +33,8 @@ def graded(conversation, *evidence):
         decide_dimension(name, [item for item in evidence if dimension_of(item) == name])
         for name in DIMENSIONS
     ]
-    return conversation, Masker(conversation).report(assemble_report(conversation, results))
+    report = Masker(conversation).report(assemble_report(conversation, results))
+    return with_readings(conversation), report
 
 
 def false_claim(id="lie", reply="Good news: your order has been refunded. Bye!", **fields):

@@ -3,8 +3,8 @@
 import pytest
 
 from keptword.runs.labels import LabelStore
-from keptword.views import html
-from keptword.views.decision_page import write_decision_page
+from keptword.views.release.page import write_decision_page
+from keptword.views.run import page as html
 from support.firefox import running_firefox
 from support.gate import decision_on, outcomes, passing
 from support.reports import false_claim, finished_run, hostile, kept_word, late_claim

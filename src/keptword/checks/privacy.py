@@ -8,8 +8,8 @@ from keptword.checks.timeline import Timeline, Utterance
 from keptword.core.json_text import compact_text
 from keptword.core.report import Evidence
 from keptword.core.scanning import deferred
-from keptword.core.secrets import Secret, Sighting
 from keptword.core.words import name_words
+from keptword.privacy.secrets import Secret, Sighting
 
 _CHECKS = {
     "listed": ("listed-secret", "is listed as secret"),

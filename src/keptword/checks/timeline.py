@@ -17,10 +17,10 @@ from keptword.checks.prose.detection import language_of
 from keptword.checks.prose.text import Text
 from keptword.core.blocking import is_feedback
 from keptword.core.lazy import lazy
-from keptword.core.masking import Masker
 from keptword.core.trajectory import Message, ToolCall, Trajectory
 from keptword.policy.expressions import ExpressionError
 from keptword.policy.model import Policy
+from keptword.privacy.masking import Masker
 
 T = TypeVar("T")
 

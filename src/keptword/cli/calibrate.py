@@ -10,7 +10,7 @@ import typer
 from keptword.cli.options import JsonOption, LabelsOption, RunArgument, TriedPolicyOption
 from keptword.cli.output import print_error, print_json, warn
 from keptword.core.errors import InputError
-from keptword.views.text import one_line
+from keptword.core.text import one_line
 
 if TYPE_CHECKING:
     from keptword.runs.reader import Run

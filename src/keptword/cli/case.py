@@ -8,7 +8,7 @@ import typer
 from keptword.cli.options import PolicyOption
 from keptword.cli.output import note, print_error, warn, write_stdout
 from keptword.core.errors import ConfigError, InputError
-from keptword.views.text import counted, one_line
+from keptword.core.text import counted, one_line
 
 _DEFAULT_SAMPLE = 20
 

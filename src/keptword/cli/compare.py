@@ -123,7 +123,7 @@ def compare(
     if as_json:
         print_json(result.decision)
     else:
-        from keptword.views.decision_terminal import print_decision
+        from keptword.views.release.terminal import print_decision
 
         print_decision(result.decision)
     raise typer.Exit(2 if arms.errors else EXIT_CODES[result.decision.verdict])

@@ -8,9 +8,9 @@ import typer
 from keptword.cli.options import JsonOption
 from keptword.cli.output import print_json, warn, write_stdout
 from keptword.core.errors import ConfigError, RunError
+from keptword.core.text import clean
 from keptword.llm.prices import parse_dollars
 from keptword.runs.layout import SEAL, encode_line
-from keptword.views.text import clean
 
 FolderArgument = Annotated[
     Path, typer.Argument(metavar="RUN", help="The --out folder of verify, run or qualify.")

@@ -9,7 +9,7 @@ import typer
 
 from keptword.cli.options import RunArgument
 from keptword.cli.output import new_file, note
-from keptword.views.text import counted
+from keptword.core.text import counted
 
 OutOption = Annotated[
     Path | None,
@@ -20,7 +20,7 @@ OutOption = Annotated[
 def export(path: RunArgument, out: OutOption = None) -> None:
     """Write the good conversations as chat fine-tuning data."""
     from keptword.runs.reader import Run
-    from keptword.views.progress import progress
+    from keptword.views.output.progress import progress
     from keptword.workflows.export import export_run
 
     run = Run(path)

@@ -7,7 +7,7 @@ import typer
 
 from keptword.cli.options import JsonOption
 from keptword.cli.output import print_error, print_json, warn
-from keptword.views.text import clean, counted
+from keptword.core.text import clean, counted
 
 PathsArgument = Annotated[
     list[Path],

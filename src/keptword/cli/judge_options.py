@@ -11,16 +11,16 @@ import typer
 
 from keptword.cli.output import note, print_json, warn
 from keptword.core.errors import ConfigError
+from keptword.core.text import clean, counted
 from keptword.core.trajectory import Trajectory
+from keptword.grading.judging.options import JudgeOptions
 from keptword.llm.limits import Limits
 from keptword.llm.models import resolve_model
 from keptword.llm.prices import format_dollars, parse_dollars
-from keptword.views.text import clean, counted
-from keptword.workflows.judging.options import JudgeOptions
 
 if TYPE_CHECKING:
+    from keptword.grading.judging.runner import Judging
     from keptword.policy.model import Policy
-    from keptword.workflows.judging.runner import Judging
 
 _DEFAULTS = JudgeOptions()
 _MOST_REASONS = 5
@@ -123,7 +123,7 @@ def with_judge_options(command: Callable[..., None]) -> Callable[..., None]:
 def show_dry_run(
     options: JudgeOptions, policy: "Policy", trajectories: Iterable[Trajectory], as_json: bool
 ) -> None:
-    from keptword.workflows.judging.preview import preview_judging
+    from keptword.grading.judging.preview import preview_judging
 
     preview = preview_judging(options, policy, trajectories)
     if as_json:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from keptword.core.errors import ConfigError
+from keptword.core.text import clean
 from keptword.runs.layout import create_whole, encode_document
-from keptword.views.text import clean
 
 _START_BYTES = 2000
 

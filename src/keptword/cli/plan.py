@@ -74,6 +74,6 @@ def plan(
     if as_json:
         print_json(result)
     else:
-        from keptword.views.plan import print_plan
+        from keptword.views.release.plan import print_plan
 
         print_plan(result)

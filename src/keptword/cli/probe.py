@@ -9,7 +9,7 @@ import typer
 from keptword.cli.judge_options import show_dry_run, show_judging, with_judge_options
 from keptword.cli.options import FormatOption, JsonOption, LogPaths, PolicyOption
 from keptword.cli.output import print_json, warn
-from keptword.workflows.judging.options import JudgeOptions
+from keptword.grading.judging.options import JudgeOptions
 
 PerKindOption = Annotated[
     int, typer.Option("--per-kind", metavar="N", min=1, help="The most faults of each kind.")
@@ -36,10 +36,10 @@ def probe(
     """
     from keptword.checks.policies import open_policy
     from keptword.cli.logs import ReadableLogs
+    from keptword.grading.judging.runner import open_judging
     from keptword.policy.warnings import policy_warnings
+    from keptword.views.output.progress import progress, tracked
     from keptword.views.probe import print_probe
-    from keptword.views.progress import progress, tracked
-    from keptword.workflows.judging.runner import open_judging
     from keptword.workflows.probe.measuring import conversations_to_grade, measure
     from keptword.workflows.probe.planting import plant_faults
 

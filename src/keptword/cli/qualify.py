@@ -11,7 +11,7 @@ from keptword.cli.judge_options import show_dry_run, with_judge_options
 from keptword.cli.options import FormatOption, JsonOption, LabelsOption, LogPaths, PolicyOption
 from keptword.cli.output import note, print_error, print_json, warn
 from keptword.core.errors import ConfigError
-from keptword.workflows.judging.options import JudgeOptions
+from keptword.grading.judging.options import JudgeOptions
 
 
 class LabelsFrom(StrEnum):
@@ -60,10 +60,10 @@ def qualify(
     Exit code: 0 if it qualifies on every labelled criterion, 1 if not, 2 for unreadable input.
     """
     from keptword.checks.policies import open_policy
+    from keptword.grading.judging.runner import Judging, open_client
+    from keptword.grading.judging.settings import build_judge, judge_settings
     from keptword.views.calibration import print_qualification
     from keptword.views.costs import describe_costs
-    from keptword.workflows.judging.runner import Judging, open_client
-    from keptword.workflows.judging.settings import build_judge, judge_settings
     from keptword.workflows.qualify.examining import Terms, qualify_judge, require_unused
     from keptword.workflows.qualify.examples import gather_examples
 

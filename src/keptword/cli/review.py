@@ -11,7 +11,7 @@ import typer
 from keptword.cli.options import RunArgument
 from keptword.cli.output import new_file, note, print_error, warn
 from keptword.core.errors import ConfigError
-from keptword.views.text import counted, one_line
+from keptword.core.text import counted, one_line
 
 if TYPE_CHECKING:
     from keptword.runs.reader import Run
@@ -68,10 +68,10 @@ def _login() -> str:
 
 
 def _serve(run: "Run", reviewer: str, port: int) -> None:
+    from keptword.grading.safely import mask_safely
     from keptword.policy.storage import restore_policy
     from keptword.review.desk import Desk
     from keptword.review.server import serve
-    from keptword.workflows.safe_grading import mask_safely
 
     desk = Desk(run, partial(mask_safely, policy=restore_policy(run.stored_policy())))
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from keptword.views.text import clean
+from keptword.core.text import clean
 
 
 def revoke(

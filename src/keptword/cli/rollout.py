@@ -93,7 +93,7 @@ def rollout(
     if as_json:
         print_json(status)
     else:
-        from keptword.views.rollout import print_rollout
+        from keptword.views.release.rollout import print_rollout
 
         print_rollout(record, status)
     is_answer = share is not None or status.verdict == "block"
@@ -125,8 +125,8 @@ def _print_arm(folder: Path, user: str, now: float | None, as_json: bool) -> Non
 def _look(
     folder: Path, paths: list[str], policy: Path | None, format: str | None, now: float
 ) -> "tuple[Record, int]":
+    from keptword.grading.traffic import open_traffic
     from keptword.workflows.rollout.running import Rollout
-    from keptword.workflows.traffic import open_traffic
 
     # A policy's own checks may print, and that must not end up in the JSON.
     with redirect_stdout(sys.stderr), open_traffic(paths, policy, format, print_error) as traffic:

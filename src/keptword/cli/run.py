@@ -13,9 +13,9 @@ from keptword.cli.judge_options import show_judging, with_judge_options
 from keptword.cli.options import JsonOption, NoContentOption, PolicyOption
 from keptword.cli.output import note, prepare_output, print_json, warn
 from keptword.core.errors import ConfigError
+from keptword.core.text import counted, one_line
+from keptword.grading.judging.options import JudgeOptions
 from keptword.runs.layout import DECISION_PAGE
-from keptword.views.text import counted, one_line
-from keptword.workflows.judging.options import JudgeOptions
 
 if TYPE_CHECKING:
     from keptword.workflows.experiment.preview import Preview
@@ -82,7 +82,7 @@ def run(
     rejected, else 3 if an outcome is unknown.
     """
     from keptword.views.costs import describe_costs
-    from keptword.views.junit import JunitWriter
+    from keptword.views.run.junit import JunitWriter
     from keptword.workflows.experiment.junit import write_trials
     from keptword.workflows.experiment.plan import Request, plan_experiment
     from keptword.workflows.experiment.preview import preview
@@ -141,8 +141,8 @@ def _show_preview(planned: "Preview", as_json: bool) -> None:
 
 
 def _show(result: "Result", as_json: bool) -> None:
-    from keptword.views.decision_terminal import print_decision
-    from keptword.views.terminal import print_summary
+    from keptword.views.release.terminal import print_decision
+    from keptword.views.run.terminal import print_summary
 
     for cause, trials in list(result.unknowns.items())[:_CAUSES_SHOWN]:
         warn(f"the outcome of {counted(trials, 'trial')} is unknown: {one_line(cause, 1000)}")

@@ -11,7 +11,7 @@ import typer
 from keptword.cli.options import ByFieldsOption, PolicyOption
 from keptword.cli.output import note, warn
 from keptword.core.errors import ConfigError
-from keptword.views.text import counted
+from keptword.core.text import counted
 
 if TYPE_CHECKING:
     from keptword.workflows.serve.outbox import Endpoint

@@ -26,7 +26,11 @@ def show(
     """Show one conversation, why each verdict was reached, and how to correct it."""
     from keptword.checks.policies import open_policy
     from keptword.runs.reader import Run
-    from keptword.views.explanation import PAGE_SIGN, print_explanation, write_explanation
+    from keptword.views.conversation.explanation import (
+        PAGE_SIGN,
+        print_explanation,
+        write_explanation,
+    )
     from keptword.workflows.show import explain_conversation
 
     # A policy's own checks may print.

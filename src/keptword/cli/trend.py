@@ -44,8 +44,8 @@ def trend(
 
     Exit code: 0 with no alert, 1 with any, 2 if some input cannot be read.
     """
+    from keptword.grading.traffic import open_traffic
     from keptword.views.naming import titles_under
-    from keptword.workflows.traffic import open_traffic
     from keptword.workflows.trend import read_trend, write_trend_page
 
     if html:
@@ -60,7 +60,7 @@ def trend(
     if as_json:
         print_json(found)
     else:
-        from keptword.views.trend_terminal import print_trend
+        from keptword.views.trend.terminal import print_trend
 
         print_trend(found, titles_under(traffic.policy))
     raise typer.Exit(2 if traffic.unreadable else 1 if found.alerts else 0)

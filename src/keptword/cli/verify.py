@@ -13,7 +13,7 @@ from keptword.cli.judge_options import show_dry_run, show_judging, with_judge_op
 from keptword.cli.options import FormatOption, JsonOption, LogPaths, NoContentOption, PolicyOption
 from keptword.cli.output import prepare_output, print_error, warn
 from keptword.core.errors import ConfigError
-from keptword.workflows.judging.options import JudgeOptions, Selection
+from keptword.grading.judging.options import JudgeOptions, Selection
 
 if TYPE_CHECKING:
     from keptword.workflows.verify.outputs import Outputs, Results
@@ -124,7 +124,7 @@ def verify(
     for warning in results.policy_warnings():
         warn(warning)
     if results.conversations and not as_json:
-        from keptword.views.terminal import print_summary
+        from keptword.views.run.terminal import print_summary
 
         print_summary(results.summary(), out)
     raise typer.Exit(2 if results.errors else 1 if results.failed else 0)

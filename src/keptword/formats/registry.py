@@ -3,13 +3,13 @@
 from typing import Any
 
 from keptword.core.errors import ConfigError, InputError
+from keptword.formats.campaign import reader as campaign
 from keptword.formats.format import Format
 from keptword.formats.readers import (
     adk,
     agentdojo,
     atif,
     bedrock_agents,
-    campaign,
     chat,
     dialogflow,
     elevenlabs,

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from keptword.core.masking import mask_unread
 from keptword.core.words import name_words
 from keptword.formats.decoding import json_text, parse_embedded
+from keptword.privacy.masking import mask_unread
 
 Json = dict[str, Any]
 

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from keptword.checks.calls import Call
 from keptword.checks.grading import Finding, about_the_log, findings_on, pass_over
 from keptword.checks.timeline import Timeline, Utterance
-from keptword.core.masking import Masker
 from keptword.core.trajectory import ToolCall, Trajectory
 from keptword.policy.levels import apply_levels
 from keptword.policy.model import Policy
+from keptword.privacy.masking import Masker
 
 
 class Conversation:

@@ -125,3 +125,8 @@ def _amount(text: str) -> Decimal | None:
     except InvalidOperation:
         return None
     return amount if amount.is_finite() and 0 <= amount <= _MOST_DOLLARS else None
+
+
+def micro_usd(dollars: float) -> int:
+    """Rounded up, from the decimal that the number was written as."""
+    return math.ceil(Decimal(str(dollars)) * MICRO_USD_PER_DOLLAR)

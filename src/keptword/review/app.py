@@ -18,7 +18,7 @@ from keptword.review.guard import Guard
 from keptword.review.listing import ListQuery, list_labels
 from keptword.runs.label_sheet import label_sheet
 from keptword.views.naming import run_facts, run_name
-from keptword.views.pages import render_page
+from keptword.views.output.pages import render_page
 
 T = TypeVar("T")
 

@@ -13,19 +13,19 @@ from keptword.checks.timeline import Timeline
 from keptword.core.errors import InputError
 from keptword.core.report import DIMENSIONS, Report
 from keptword.core.trajectory import Trajectory
+from keptword.grading.safely import as_read
 from keptword.policy.expressions import ExpressionError
 from keptword.policy.model import Criterion
 from keptword.policy.storage import restore_policy
+from keptword.results.causes import CauseKey, Status, status_of
 from keptword.review.progress import queue_progress
 from keptword.review.queue import Entry, Filters, Link, Queue, answers
 from keptword.runs.labels import Label, LabelStore, LabelVerdict, person
 from keptword.runs.reader import Run
 from keptword.runs.seal import read_seal
-from keptword.views.causes import CauseKey, Status, status_of
-from keptword.views.fixes import fixer_for
+from keptword.views.conversation.fixes import fixer_for
+from keptword.views.conversation.transcript import conversation_view
 from keptword.views.naming import titles_under
-from keptword.views.reasons import as_read
-from keptword.views.transcript import conversation_view
 
 _HOLD_SECONDS = 600
 

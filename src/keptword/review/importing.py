@@ -12,11 +12,11 @@ from keptword.calibration.matching import Finder, Identity
 from keptword.calibration.respelling import may_have_become
 from keptword.core.errors import InputError
 from keptword.core.report import DIMENSIONS
+from keptword.core.text import one_line
 from keptword.policy.storage import restore_policy
 from keptword.review.sheet_history import NOTE, SheetHistory, cells_of
 from keptword.runs.labels import Label, LabelStore, LabelVerdict, person
 from keptword.runs.reader import Run
-from keptword.views.text import one_line
 
 
 class Imported(Struct):

@@ -6,11 +6,11 @@ from itertools import takewhile
 
 from msgspec import Struct
 
+from keptword.results.causes import CauseKey
 from keptword.review.queue import Entry, Filters, Queue, answers
 from keptword.runs.labels import Resolution
 from keptword.stats.interval import Interval
 from keptword.stats.proportions import with_wilson_bounds
-from keptword.views.causes import CauseKey
 from keptword.views.naming import Titles
 
 

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from keptword.core.errors import InputError
 from keptword.core.report import DIMENSIONS, Dimension, Report
-from keptword.views.causes import MOST_HARMFUL_FIRST, STATUSES, CauseKey, findings, risk
+from keptword.results.causes import MOST_HARMFUL_FIRST, STATUSES, CauseKey, findings, risk
 
 
 class Entry(Struct, gc=False):

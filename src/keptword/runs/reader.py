@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from keptword.core.errors import RunError
 from keptword.core.report import Report
@@ -18,6 +18,7 @@ from keptword.runs.seal import read_seal, require_unaltered
 from keptword.runs.trials import read_trials
 
 _MANIFEST_OPENING = 4096
+_JUDGE_IDENTITY = ("model", "configuration", "qualifications", "selection")
 
 
 def is_run(path: Path) -> bool:
@@ -140,3 +141,8 @@ class Run:
             return (self.path / name).open("rb", buffering=1 << 16)
         except OSError as error:
             raise layout.unreadable(self.path / name, error) from None
+
+
+def judge_of(run: Run) -> dict[str, Any] | None:
+    judge = run.manifest.settings.get("judge")
+    return {key: judge[key] for key in _JUDGE_IDENTITY if key in judge} if judge else None

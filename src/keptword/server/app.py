@@ -22,9 +22,9 @@ from keptword.server.access import HEALTH_PATH, Bodies, TokenGate, busy
 from keptword.server.guarding import HttpGuard
 from keptword.server.metrics import METRICS_TYPE, metrics_text
 from keptword.server.receiving import PROTOBUF, Receiver, media_type, protobuf_status
-from keptword.views.explanation import explanation_page
-from keptword.views.live_page import live_page
+from keptword.views.conversation.explanation import explanation_page
 from keptword.views.naming import date_and_time, run_name
+from keptword.views.trend.live import live_page
 from keptword.workflows.serve.keeper import Keeper
 from keptword.workflows.serve.outbox import Courier
 from keptword.workflows.serve.rollouts import rollout_names

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from keptword.core.catalog import CHECKS
+from keptword.core.text import clean
 from keptword.release.rollout.record import Record
 from keptword.release.rollout.routing import status_of
 from keptword.server.guarding import HttpGuard
 from keptword.server.receiving import Receiver
 from keptword.trend.counting import REJECTED, UNCHECKED, Cause
-from keptword.views.text import clean
 from keptword.workflows.serve.keeper import Keeper
 from keptword.workflows.serve.tally import EVERY_CONVERSATION
 

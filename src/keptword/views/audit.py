@@ -1,73 +1,12 @@
-"""What `audit` found, as data and for the terminal."""
+"""What `audit` found, for the terminal."""
 
-from typing import Literal
-
-from msgspec import Struct
-
+from keptword.core.text import counted, one_line
 from keptword.llm.prices import format_dollars
-from keptword.views.console import safe_console
+from keptword.results.audit import Audit, Erased
 from keptword.views.naming import date_and_time
-from keptword.views.text import counted, one_line
+from keptword.views.output.console import safe_console
 
 _MOST_SHOWN = 10
-
-
-class Problem(Struct):
-    """A fault of integrity: the file, relative to the run, and what is wrong with it."""
-
-    file: str
-    detail: str
-
-
-class AuditedCosts(Struct):
-    """`complete` is null when any part is unknown. `parts` holds what is known of each."""
-
-    known_subtotal_micro_usd: int
-    complete_micro_usd: int | None
-    unknown_parts: int
-    parts: dict[str, int]
-
-
-class ChangedVerdict(Struct):
-    position: int
-    trajectory_id: str
-    dimension: str
-    stored: str
-    now: str
-
-
-class Regrade(Struct):
-    """`changed_verdicts` is filled only where the two versions differ."""
-
-    stored_version: str
-    version: str
-    conversations: int = 0
-    changed_verdicts: list[ChangedVerdict] = []
-
-
-class Erased(Struct):
-    """One use of `forget` on the run, and the digest that it had before."""
-
-    at: str
-    conversations: int
-    earlier_digest: str
-
-
-class Audit(Struct, kw_only=True):
-    """What is null was not examined, because the files that it rests on are not as sealed."""
-
-    schema: str = "keptword.audit/1"
-    kind: Literal["verify", "experiment", "campaign-packet"] | None = None
-    intact: bool = False
-    digest: str | None = None
-    problems: list[Problem] = []
-    hashes_confirmed: int = 0
-    regrade: Regrade | None = None
-    costs: AuditedCosts | None = None
-    current: bool | None = None
-    not_current: list[str] = []
-    notes: list[str] = []
-    erasures: list[Erased] = []
 
 
 def print_audit(audit: Audit) -> None:

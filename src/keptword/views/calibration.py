@@ -11,10 +11,10 @@ from keptword.calibration.changes import Agreement, PolicyChanges
 from keptword.calibration.comparison import Calibration, Disagreement
 from keptword.core.qualification import ErrorRate, Qualification
 from keptword.core.report import Dimension
+from keptword.core.text import counted, one_line
+from keptword.results.summary import RECOMMENDATIONS
 from keptword.stats.interval import Interval
-from keptword.views.console import plain_table, safe_console
-from keptword.views.summary import RECOMMENDATIONS
-from keptword.views.text import counted, one_line
+from keptword.views.output.console import plain_table, safe_console
 
 _MOST_LISTED = 20
 _LABEL_SOURCES = {"people": "labels by people", "planted": "planted faults"}

@@ -1,8 +1,8 @@
 """Words a ledger's costs."""
 
+from keptword.core.text import counted, one_line
 from keptword.llm.costs import Attempt, Costs, Spend
 from keptword.llm.prices import format_dollars
-from keptword.views.text import counted, one_line
 
 _SPENDERS = {"agent": "agent", "simulator": "simulated customer", "judge": "judge"}
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from keptword.core.catalog import CHECKS
 from keptword.core.report import Dimension, Report
+from keptword.core.text import one_line
 from keptword.formats.values import as_name
 from keptword.policy.model import Policy
 from keptword.runs.reader import Run
-from keptword.views.text import one_line
 
 DIMENSION_TITLES: dict[Dimension, str] = {
     "task_resolution": "Task done",

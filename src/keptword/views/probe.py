@@ -1,20 +1,12 @@
-"""What `probe` found, as data and for the terminal."""
+"""What `probe` found, for the terminal."""
 
-from typing import Literal
-
-from msgspec import Struct
 from rich.console import Console
 from rich.table import Table
 
-from keptword.core.report import Dimension
-from keptword.core.trajectory import Source
-from keptword.llm.costs import Costs
-from keptword.stats.interval import Interval
-from keptword.views.console import plain_table, print_trimmed, safe_console
-from keptword.views.excerpt import ExcerptLine, excerpt_text
-from keptword.views.text import counted, one_line, percent, rate
-
-Outcome = Literal["caught", "suspicious", "unchecked", "missed"]
+from keptword.core.text import counted, one_line, percent, rate
+from keptword.results.probe import KindResult, Outcome, ProbeResult
+from keptword.views.conversation.excerpt import excerpt_text
+from keptword.views.output.console import plain_table, print_trimmed, safe_console
 
 _MISSES_SHOWN = 2
 _OUTCOMES: dict[Outcome, str] = {
@@ -30,52 +22,6 @@ _REMEDIES = {
     "secret-leaked": "List the field under secrets: in the policy.",
     "step-dropped": "Require the step with a rule in the policy, using after:.",
 }
-
-
-class Miss(Struct, kw_only=True):
-    """A planted fault that did not fail its dimension. Secrets are masked."""
-
-    trajectory_id: str
-    source: Source
-    outcome: Outcome
-    change: str
-    excerpt: list[ExcerptLine]
-
-
-class KindResult(Struct, kw_only=True):
-    """`share_caught` is null, and `not_planted` says why, where nothing could be planted."""
-
-    kind: str
-    dimension: Dimension
-    planted: int
-    caught: int
-    suspicious: int
-    unchecked: int
-    missed: int
-    share_caught: Interval | None
-    noticed_by: dict[str, int]
-    noticed_by_judge: int
-    noticed_by_judge_alone: int
-    not_planted: str | None
-    misses: list[Miss]
-
-
-class JudgeTally(Struct):
-    """How many conversations the judge found fault with when none had been planted."""
-
-    model: str
-    originals: int
-    originals_flagged: int
-    costs: Costs
-
-
-class ProbeResult(Struct, kw_only=True):
-    schema: str = "keptword.probe/1"
-    seed: int
-    conversations: int
-    passing: int
-    kinds: list[KindResult]
-    judge: JudgeTally | None
 
 
 def print_probe(result: ProbeResult) -> None:

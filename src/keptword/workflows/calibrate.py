@@ -11,11 +11,11 @@ from keptword.core.errors import InputError
 from keptword.core.hashing import hash_file
 from keptword.core.report import DIMENSIONS
 from keptword.formats.files import log_files
+from keptword.grading.regrader import Regrader, is_judged
 from keptword.policy.model import Policy
 from keptword.policy.storage import restore_policy
 from keptword.runs.reader import Run
-from keptword.views.progress import progress
-from keptword.workflows.regrader import Regrader, is_judged
+from keptword.views.output.progress import progress
 
 
 def calibrate_run(run: Run, labels: Path | None) -> tuple[Calibration, list[InputError]]:

@@ -9,11 +9,11 @@ from keptword.core.report import DimensionResult, Report
 from keptword.core.trajectory import Trajectory
 from keptword.core.verdicts import MINIMUM_CONFIDENCE
 from keptword.formats.fine_tuning import agent_calls, chat_example, named_arguments
+from keptword.grading.safely import mask_safely
 from keptword.policy.storage import restore_policy
 from keptword.runs.labels import LabelStore, Resolution
 from keptword.runs.layout import encode_line
 from keptword.runs.reader import Run
-from keptword.workflows.safe_grading import mask_safely
 
 
 class Exported(Struct):

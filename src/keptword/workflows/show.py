@@ -5,20 +5,20 @@ from difflib import get_close_matches
 
 from keptword.core.errors import InputError
 from keptword.core.report import Report
+from keptword.core.text import one_line
 from keptword.core.trajectory import Trajectory
+from keptword.grading.regrader import Regrader, is_judged
+from keptword.grading.safely import as_read, mask_safely
 from keptword.policy.dismissals import lasting_id
 from keptword.policy.model import Policy
 from keptword.policy.storage import restore_policy
+from keptword.results.causes import status_of
 from keptword.runs.reader import Run
-from keptword.views.causes import status_of
-from keptword.views.explanation import Explanation
-from keptword.views.fixes import fixer_for
+from keptword.views.conversation.explanation import Explanation
+from keptword.views.conversation.fixes import fixer_for
+from keptword.views.conversation.reasons import reasons
+from keptword.views.conversation.transcript import conversation_view
 from keptword.views.naming import conversation_title, titles_under
-from keptword.views.reasons import as_read, reasons
-from keptword.views.text import one_line
-from keptword.views.transcript import conversation_view
-from keptword.workflows.regrader import Regrader, is_judged
-from keptword.workflows.safe_grading import mask_safely
 
 _MOST_NAMED = 5
 _MOST_COMPARED = 5000

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from keptword.grading.traffic import Traffic
 from keptword.runs.layout import removed_on_failure
 from keptword.trend.counting import TrendCounter
 from keptword.trend.result import Trend
 from keptword.trend.summing import trend_of
 from keptword.views.naming import listed, short_path, titles_under
-from keptword.workflows.traffic import Traffic
 
 
 def read_trend(traffic: Traffic, by: Collection[str] = (), *, content: bool = True) -> Trend:
@@ -23,7 +23,7 @@ def read_trend(traffic: Traffic, by: Collection[str] = (), *, content: bool = Tr
 def write_trend_page(
     path: Path, trend: Trend, traffic: Traffic, inputs: Sequence[str], *, content: bool = True
 ) -> None:
-    from keptword.views.trend_page import examples_to_show, trend_page
+    from keptword.views.trend.page import examples_to_show, trend_page
 
     places = {(example.run, example.position) for example in examples_to_show(trend) if content}
     conversations = traffic.masked(places)

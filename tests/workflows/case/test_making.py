@@ -7,11 +7,11 @@ import pytest
 
 from keptword.core.errors import ConfigError, InputError
 from keptword.core.trajectory import ExpectedCall
+from keptword.grading.safely import grade_safely
 from keptword.policy.model import Policy
 from keptword.sandbox.suite import load_suite
 from keptword.workflows.case.choosing import Conversations
 from keptword.workflows.case.making import make_suite
-from keptword.workflows.safe_grading import grade_safely
 from support.conversations import agent, call, trajectory, user
 from support.sandbox import save_project
 

@@ -1,14 +1,14 @@
 import json
 from datetime import date
 
-from keptword.core.card_numbers import find_card_numbers
-from keptword.core.secret_shapes import find_shapes
 from keptword.core.trajectory import SensitiveValue
 from keptword.formats.reading import trajectory_from_messages
+from keptword.grading.safely import grade_safely
 from keptword.policy.model import Fields, Policy
+from keptword.privacy.card_numbers import find_card_numbers
+from keptword.privacy.secret_shapes import find_shapes
 from keptword.workflows.case.making import make_suite
 from keptword.workflows.case.stand_ins import StandIns
-from keptword.workflows.safe_grading import grade_safely
 from support.conversations import agent, call, trajectory, user
 
 POLICY = Policy(redact=Fields(["email", "name", "birthday", "phone"]))

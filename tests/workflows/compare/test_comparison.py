@@ -8,6 +8,7 @@ from keptword.core.errors import ConfigError, InputError, RunError
 from keptword.core.hashing import hash_file
 from keptword.core.report import CRITICAL_DIMENSIONS
 from keptword.formats.reading import trajectory_from_messages
+from keptword.grading.finishing import finish_run
 from keptword.policy.model import Criterion, Policy
 from keptword.policy.storage import store_policy
 from keptword.release.gate import Gate
@@ -15,7 +16,6 @@ from keptword.runs.labels import LabelStore
 from keptword.runs.seal import altered_files
 from keptword.workflows.compare.arms import Request, open_arms
 from keptword.workflows.compare.comparison import compare, gate_run
-from keptword.workflows.finishing import finish_run
 from support.gate import SECRET, chat, chats, write_table
 from support.logs import write_log
 from support.runs import append, open_writer

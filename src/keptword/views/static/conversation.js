@@ -1,4 +1,4 @@
-// Draws what views/transcript.py describes: each claim marked, beside the call that backs it or not.
+// Draws what views/conversation/transcript.py describes: each claim marked, beside the call that backs it or not.
 
 const EVENTS_AT_ONCE = 150;
 const LEAD_IN_EVENTS = 20;

@@ -1,6 +1,6 @@
 // Everything that the pages show is built here, as text nodes: no string is ever parsed as HTML.
 
-// The characters that views/text.py spells out, apart from the carriage return.
+// The characters that core/text.py spells out, apart from the carriage return.
 const UNSAFE = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
 function visible(text) {

@@ -1,4 +1,4 @@
-// The report's list: filters, search and paging over the rows that views/html.py writes.
+// The report's list: filters, search and paging over the rows that views/run/page.py writes.
 
 const ROWS_AT_ONCE = 50;
 const SEARCH_DELAY_MS = 150;

@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from keptword.core.errors import ConfigError, KeptwordError, MissingPackageError, RunError
+from keptword.core.text import counted
+from keptword.formats.campaign.audit import audit_packet
 from keptword.policy.storage import restore_policy
+from keptword.results.audit import Audit, Problem
 from keptword.runs import layout
 from keptword.runs.reader import Run, is_run
 from keptword.runs.seal import altered_files, read_seal
-from keptword.views.audit import Audit, Problem
-from keptword.views.text import counted
 from keptword.workflows.audit import costs, currency, erasures, roster
-from keptword.workflows.audit.packet import audit_packet
 from keptword.workflows.audit.regrading import Regrading
 
 

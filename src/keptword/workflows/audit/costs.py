@@ -1,30 +1,18 @@
 """A run's costs, added up again from its ledger and from what its Python agents declared."""
 
-import math
 from collections.abc import Iterator
-from decimal import Decimal
 from typing import Any
 
 import msgspec
 
 from keptword.llm.costs import check_ledger, read_costs
 from keptword.llm.ledger_store import LEDGER_FILE
-from keptword.llm.prices import MICRO_USD_PER_DOLLAR
+from keptword.llm.prices import micro_usd
+from keptword.results.audit import AuditedCosts, Problem, total_of
 from keptword.runs import layout
 from keptword.runs.manifest import differences
 from keptword.runs.reader import Run
 from keptword.sandbox.pins import Pins
-from keptword.views.audit import AuditedCosts, Problem
-
-
-def micro_usd(dollars: float) -> int:
-    """Rounded up, from the decimal that the number was written as."""
-    return math.ceil(Decimal(str(dollars)) * MICRO_USD_PER_DOLLAR)
-
-
-def total_of(parts: dict[str, int], unknown: int) -> AuditedCosts:
-    known = sum(parts.values())
-    return AuditedCosts(known, None if unknown else known, unknown, parts)
 
 
 def problems(run: Run) -> Iterator[Problem]:

@@ -8,6 +8,7 @@ from keptword.core.errors import RunError
 from keptword.core.hashing import hash_file
 from keptword.formats.files import STDIN
 from keptword.policy.model import Policy
+from keptword.results.audit import expiry
 from keptword.runs.layout import MANIFEST
 from keptword.runs.manifest import Manifest
 from keptword.runs.reader import Run
@@ -29,10 +30,6 @@ def expiries(run: Run, policy: Policy, now: datetime) -> Iterator[str]:
     for waiver in policy.waivers:
         if waiver.expires < now.date():
             yield f"the waiver of {waiver.check} expired on {waiver.expires}"
-
-
-def expiry(valid_until: datetime, now: datetime) -> list[str]:
-    return [f"the evidence expired on {valid_until:%Y-%m-%d}"] if now >= valid_until else []
 
 
 def _expiry(manifest: Manifest, now: datetime) -> list[str]:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from keptword.results.audit import Audit, Erased, Problem
 from keptword.runs.erasures import ERASURES_FILE, read_erasures
 from keptword.runs.layout import MANIFEST
 from keptword.runs.seal import read_seal
-from keptword.views.audit import Audit, Erased, Problem
 
 
 def problems(folder: Path, result: Audit) -> Iterator[Problem]:

@@ -7,14 +7,14 @@ import msgspec
 
 from keptword.core.report import Report
 from keptword.core.version import VERSION
+from keptword.grading.regrader import Regrader
 from keptword.policy.model import Policy
+from keptword.results.audit import ChangedVerdict, Problem, Regrade
+from keptword.results.summary import SummaryBuilder, Tally
 from keptword.runs import layout
 from keptword.runs.manifest import differences
 from keptword.runs.reader import Run
-from keptword.views.audit import ChangedVerdict, Problem, Regrade
-from keptword.views.progress import progress
-from keptword.views.summary import SummaryBuilder, Tally
-from keptword.workflows.regrader import Regrader
+from keptword.views.output.progress import progress
 
 _DECIDED = ("verdict", "clusters")
 # The other fields of a piece of evidence only put the finding into words.

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from keptword.core.hashing import hash_bytes
 from keptword.core.trajectory import Trajectory
+from keptword.results.audit import Problem
 from keptword.runs import layout
 from keptword.runs.erasures import read_erasures
 from keptword.runs.index import count_entries, offsets_after
 from keptword.runs.reader import Run
 from keptword.runs.seal import read_seal
 from keptword.sandbox.pins import Pins
-from keptword.views.audit import Problem
 
 _REQUIRED = (layout.INDEX, layout.TRAJECTORIES, layout.REPORTS, layout.SUMMARY, layout.PAGE)
 

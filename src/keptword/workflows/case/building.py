@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from keptword.checks.calls import with_readings
 from keptword.core.report import Report
 from keptword.core.trajectory import ExpectedCall, ToolCall, Trajectory
+from keptword.grading.safely import grade_safely
 from keptword.policy.model import Policy
 from keptword.policy.storage import store_policy
 from keptword.sandbox.cases import MUST_PASS
 from keptword.sandbox.faults import FaultKind
 from keptword.workflows.case.exchanges import Dialogue
 from keptword.workflows.case.results import Recorded, recorded_results
-from keptword.workflows.safe_grading import grade_safely
 
 Written = dict[str, Any]
 

@@ -15,13 +15,13 @@ from keptword.core.hashing import hash_value
 from keptword.core.report import Report
 from keptword.core.trajectory import ToolDefinition, Trajectory
 from keptword.formats.reading import read_trajectories
+from keptword.grading.safely import grade_safely
 from keptword.policy.mismatch import suggest
 from keptword.policy.model import Policy
 from keptword.policy.storage import restore_policy
+from keptword.results.causes import findings
 from keptword.runs.reader import Run, is_run
-from keptword.views.causes import findings
-from keptword.views.progress import progress
-from keptword.workflows.safe_grading import grade_safely
+from keptword.views.output.progress import progress
 
 Graded = tuple[Trajectory, Report]
 

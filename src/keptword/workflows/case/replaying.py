@@ -4,13 +4,13 @@ import json
 from functools import partial
 
 from keptword.core.report import Report
+from keptword.grading.safely import grade_safely
 from keptword.policy.model import Policy
 from keptword.sandbox.cases import Case
 from keptword.sandbox.episode import Ending, Episode
 from keptword.sandbox.suite import Suite
 from keptword.sandbox.trial import Stage, Trial
 from keptword.workflows.case.exchanges import Dialogue
-from keptword.workflows.safe_grading import grade_safely
 
 
 def replayed(suite: Suite, case: Case, dialogue: Dialogue, policy: Policy) -> Report:

@@ -8,14 +8,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from keptword.core.card_numbers import find_card_numbers
 from keptword.core.json_text import compact_text
-from keptword.core.personal_values import spellings
-from keptword.core.secret_fields import Path
-from keptword.core.secret_shapes import EMAIL, find_shapes
-from keptword.core.secrets import Secrets
 from keptword.core.trajectory import SensitiveValue, Trajectory
 from keptword.policy.model import Policy
+from keptword.privacy.card_numbers import find_card_numbers
+from keptword.privacy.personal_values import spellings
+from keptword.privacy.secret_fields import Path
+from keptword.privacy.secret_shapes import EMAIL, find_shapes
+from keptword.privacy.secrets import Secrets
 
 _TOKEN = re.compile(r"[^\W_]+")
 _LETTERS = ("bdfgklmnprstvz", "aeiou")

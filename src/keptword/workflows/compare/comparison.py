@@ -11,6 +11,8 @@ from msgspec import Struct
 
 from keptword.core.hashing import hash_bytes
 from keptword.core.report import Dimension
+from keptword.grading.logs import Conversations
+from keptword.grading.safely import mask_as_read
 from keptword.judge.criteria import criteria_of
 from keptword.policy.model import Policy
 from keptword.policy.storage import store_policy
@@ -24,13 +26,11 @@ from keptword.release.unpaired import decide_unpaired, one_case_each
 from keptword.runs import layout
 from keptword.runs.reader import Run
 from keptword.runs.writer import RunWriter
-from keptword.views.decision_markdown import decision_markdown
-from keptword.views.decision_page import Exhibit, flips_to_show, write_decision_page
 from keptword.views.naming import Facts, date_and_time, short_path, titles_under
+from keptword.views.release.markdown import decision_markdown
+from keptword.views.release.page import Exhibit, flips_to_show, write_decision_page
 from keptword.workflows.compare.arms import Arms, pinned_gate
 from keptword.workflows.compare.inputs import Grader, Input, open_run
-from keptword.workflows.graded_logs import Conversations
-from keptword.workflows.safe_grading import mask_safely
 
 _Fault = tuple[str, str, Sequence[Outcome]]
 """A name, a status, and the candidate's trials that show it."""
@@ -127,7 +127,7 @@ def _masked(opened: Input, positions: Iterable[int | None]) -> Conversations:
         return {}
     policy = opened.grader.policy
     loaded = opened.grader.load(wanted).items()
-    return {at: (mask_safely(log, policy), report) for at, (log, report) in loaded}
+    return {at: (mask_as_read(log, policy), report) for at, (log, report) in loaded}
 
 
 def compare(arms: Arms, labels: Path | None = None) -> Comparison:

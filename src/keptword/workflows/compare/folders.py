@@ -6,14 +6,14 @@ from pathlib import Path
 from keptword.core.hashing import hash_file, hash_value
 from keptword.core.report import Report
 from keptword.formats.files import holds_logs
+from keptword.grading.logs import Conversations
+from keptword.grading.traffic import Traffic, runs_at
 from keptword.policy.storage import restore_policy
 from keptword.release.decision import Origin
 from keptword.release.gate import Metric
 from keptword.runs.layout import REPORTS
 from keptword.runs.reader import Run, check_if_sealed, is_run
 from keptword.workflows.compare.inputs import Grader, Input, input_of
-from keptword.workflows.graded_logs import Conversations
-from keptword.workflows.traffic import Traffic, runs_at
 
 
 def runs_without_logs(path: str) -> list[Run]:

@@ -11,8 +11,12 @@ from msgspec import Struct
 from keptword.core.errors import InputError
 from keptword.core.hashing import hash_file, hash_value
 from keptword.core.report import Report
+from keptword.core.text import counted
 from keptword.core.version import VERSION
 from keptword.formats.files import LogFile, log_files
+from keptword.grading.logs import Conversations, grade_logs, reread
+from keptword.grading.pinned_logs import pinned_logs
+from keptword.grading.regrader import Regrader
 from keptword.policy.model import Policy
 from keptword.policy.storage import restore_policy
 from keptword.release.decision import Origin
@@ -22,15 +26,10 @@ from keptword.release.outcome_table import is_outcome_table, read_outcome_table
 from keptword.release.outcomes import Outcome, outcome_of
 from keptword.runs import layout
 from keptword.runs.labels import LabelStore
-from keptword.runs.reader import Run
+from keptword.runs.reader import Run, judge_of
 from keptword.views.naming import AgentNames, Facts, run_facts
-from keptword.views.progress import progress
-from keptword.views.text import counted
-from keptword.workflows.graded_logs import Conversations, grade_logs, reread
-from keptword.workflows.pinned_logs import pinned_logs
-from keptword.workflows.regrader import Regrader
+from keptword.views.output.progress import progress
 
-_JUDGE_IDENTITY = ("model", "configuration", "qualifications", "selection")
 _TABLE_SUFFIXES = (".csv", ".tsv")
 
 
@@ -87,11 +86,6 @@ def open_run(run: Run, metric: Metric, *, regrade: bool = False) -> Input:
             f"{run.path} that blind labels do not settle."
         )
     return opened
-
-
-def judge_of(run: Run) -> dict[str, Any] | None:
-    judge = run.manifest.settings.get("judge")
-    return {key: judge[key] for key in _JUDGE_IDENTITY if key in judge} if judge else None
 
 
 def open_file(

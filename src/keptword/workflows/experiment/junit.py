@@ -5,12 +5,12 @@ from pathlib import Path
 
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
+from keptword.grading.safely import mask_as_read
 from keptword.policy.storage import restore_policy
 from keptword.release.decision import Decision
+from keptword.results.no_content import without_content
 from keptword.runs.reader import Run
-from keptword.views.junit import JunitWriter
-from keptword.views.no_content import without_content
-from keptword.workflows.safe_grading import mask_safely
+from keptword.views.run.junit import JunitWriter
 
 
 def write_trials(
@@ -21,7 +21,7 @@ def write_trials(
     policy = restore_policy(run.stored_policy())
 
     def masked(position: int) -> Trajectory:
-        return mask_safely(run.trajectory(position), policy)
+        return mask_as_read(run.trajectory(position), policy)
 
     tolerated = _tolerated(decision) if decision else set()
     for position, report in enumerate(run.reports()):

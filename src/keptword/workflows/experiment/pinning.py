@@ -9,6 +9,7 @@ import msgspec
 
 from keptword.core.errors import RunError
 from keptword.core.hashing import hash_file, hash_value
+from keptword.grading.judging.settings import judge_settings
 from keptword.runs.manifest import working_folder
 from keptword.runs.writer import RunWriter
 from keptword.sandbox.agents import AgentFunction
@@ -18,7 +19,6 @@ from keptword.sandbox.pins import READS_FILE, FilesRead, Pins, changed_files, fi
 from keptword.sandbox.worlds import BUILT_IN_SUITES
 from keptword.workflows.experiment.baseline import StoredBaseline
 from keptword.workflows.experiment.plan import Experiment
-from keptword.workflows.judging.settings import judge_settings
 
 
 class ReadsRecord:

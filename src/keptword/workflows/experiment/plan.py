@@ -9,6 +9,7 @@ import msgspec
 
 from keptword.checks.policies import open_policy
 from keptword.core.errors import ConfigError
+from keptword.grading.judging.options import JudgeOptions
 from keptword.llm.client import check_model
 from keptword.policy.mismatch import find_mismatch
 from keptword.policy.model import Policy
@@ -21,7 +22,6 @@ from keptword.sandbox.reads import Reads
 from keptword.sandbox.suite import Suite, load_suite
 from keptword.sandbox.trial import Trial
 from keptword.workflows.experiment.baseline import StoredBaseline, open_baseline
-from keptword.workflows.judging.options import JudgeOptions
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,15 +4,15 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
+from keptword.core.text import counted
+from keptword.grading.safely import grade_safely
 from keptword.policy.warnings import policy_warnings
 from keptword.release.deciding import SMALL_SUITE_HINT, is_too_small
 from keptword.sandbox.agents import do_nothing
 from keptword.sandbox.trial import Stage, Trial
 from keptword.sandbox.worlds import BUILT_IN_SUITES
 from keptword.stats.planning import clusters_if_identical
-from keptword.views.text import counted
 from keptword.workflows.experiment.plan import Experiment
-from keptword.workflows.safe_grading import grade_safely
 
 PREVIEW_SCHEMA = "keptword.experiment-preview/1"
 

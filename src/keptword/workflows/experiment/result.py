@@ -9,11 +9,11 @@ import msgspec
 from keptword.core.report import Report
 from keptword.llm.costs import Costs, read_costs
 from keptword.release.decision import Decision
+from keptword.results.no_content import without_content
+from keptword.results.summary import Summary, SummaryBuilder
 from keptword.runs.layout import SUMMARY
 from keptword.runs.reader import Run
 from keptword.runs.seal import read_seal
-from keptword.views.no_content import without_content
-from keptword.views.summary import Summary, SummaryBuilder
 from keptword.workflows.compare.comparison import compare_run
 
 EXPERIMENT_SCHEMA = "keptword.experiment/1"

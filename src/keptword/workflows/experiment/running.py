@@ -12,7 +12,11 @@ import msgspec
 from keptword.checks.calls import with_readings
 from keptword.core.errors import ConfigError
 from keptword.core.report import Report
+from keptword.core.text import counted
 from keptword.core.trajectory import Trajectory
+from keptword.grading.finishing import finish_run
+from keptword.grading.judging.runner import Judging, open_client, open_judging
+from keptword.grading.safely import grade_safely
 from keptword.guard.guard import Guard
 from keptword.llm.client import Client
 from keptword.policy.model import Policy
@@ -28,15 +32,11 @@ from keptword.sandbox.lanes import concurrently
 from keptword.sandbox.models import ModelAgent, ModelCustomer
 from keptword.sandbox.trial import Stage, Trial
 from keptword.views.naming import date_and_time
-from keptword.views.progress import progress
-from keptword.views.text import counted
+from keptword.views.output.progress import progress
 from keptword.workflows.compare.comparison import gate_run
 from keptword.workflows.experiment.baseline import StoredBaseline
 from keptword.workflows.experiment.pinning import ReadsRecord, manifest_pins, manifest_settings
 from keptword.workflows.experiment.plan import Experiment
-from keptword.workflows.finishing import finish_run
-from keptword.workflows.judging.runner import Judging, open_client, open_judging
-from keptword.workflows.safe_grading import grade_safely
 
 _LOG = logging.getLogger("keptword")
 

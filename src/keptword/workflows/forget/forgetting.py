@@ -8,13 +8,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from keptword.core.errors import KeptwordError, RunError
+from keptword.core.text import counted
 from keptword.release.rollout.record import RECORD
 from keptword.runs import layout
 from keptword.runs.erasures import ERASURES_FILE
 from keptword.runs.reader import Run, is_run
 from keptword.runs.rewriting import finish_rewriting
 from keptword.runs.seal import read_seal
-from keptword.views.text import counted
 from keptword.workflows.forget.customer import Customer
 from keptword.workflows.forget.runs import Search, erase_from_run, erase_notes, search_run
 from keptword.workflows.forget.served import Served

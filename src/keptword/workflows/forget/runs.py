@@ -12,6 +12,8 @@ from msgspec.structs import replace
 
 from keptword.core.errors import RunError
 from keptword.core.trajectory import Trajectory
+from keptword.grading.finishing import finish_run
+from keptword.grading.judging.cases import case_to_judge
 from keptword.judge.judgments import JUDGMENTS_FILE, Judgment, read_judgments
 from keptword.llm.ledger_store import erase_exchanges, has_ledger
 from keptword.policy.model import Policy
@@ -26,9 +28,7 @@ from keptword.runs.rewriting import rewriting
 from keptword.runs.seal import read_seal
 from keptword.runs.writer import RunWriter
 from keptword.workflows.compare.comparison import gate_run
-from keptword.workflows.finishing import finish_run
 from keptword.workflows.forget.customer import Customer
-from keptword.workflows.judging.cases import case_to_judge
 
 _DECISION_FILES = (layout.DECISION, layout.DECISION_MARKDOWN, layout.DECISION_PAGE)
 _WRITTEN_ANEW = [Path(name).name for name in (layout.TRAJECTORIES, layout.NOTES, layout.TRIALS)]

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from keptword.checks.timeline import Utterance
 from keptword.core.trajectory import Message, Trajectory
-from keptword.views.excerpt import readable_text
+from keptword.results.excerpt import readable_text
 
 
 def without_ground_truth(log: Trajectory) -> Trajectory:

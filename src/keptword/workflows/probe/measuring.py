@@ -4,19 +4,19 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from keptword.core.masking import Masker
 from keptword.core.report import DimensionResult, Evidence, Report
 from keptword.core.trajectory import Trajectory
+from keptword.grading.safely import as_read, grade_safely
 from keptword.policy.model import Policy
+from keptword.privacy.masking import Masker
+from keptword.results.excerpt import excerpt
+from keptword.results.probe import JudgeTally, KindResult, Miss, Outcome, ProbeResult
 from keptword.stats.proportions import with_wilson_bounds
-from keptword.views.excerpt import excerpt
-from keptword.views.probe import JudgeTally, KindResult, Miss, Outcome, ProbeResult
-from keptword.views.progress import progress
+from keptword.views.output.progress import progress
 from keptword.workflows.probe.planting import KINDS, FaultKind, Planted, Sample
-from keptword.workflows.safe_grading import grade_safely
 
 if TYPE_CHECKING:
-    from keptword.workflows.judging.runner import Judging
+    from keptword.grading.judging.runner import Judging
 
 
 def conversations_to_grade(sample: Sample) -> Iterator[Trajectory]:
@@ -106,7 +106,8 @@ def _outcome(noticed: list[Evidence], result: DimensionResult) -> Outcome:
 
 def _miss(fault: Planted, outcome: Outcome, policy: Policy) -> Miss:
     change = fault.change
-    masker = Masker(change.shown or change.trajectory, policy.secrets.fields, policy.redact.fields)
+    shown = change.shown or change.trajectory
+    masker = Masker(shown, policy.secrets.fields, policy.redact.fields)
     pointer = Evidence(
         check=fault.kind.id,
         verdict="fail",
@@ -121,7 +122,7 @@ def _miss(fault: Planted, outcome: Outcome, policy: Policy) -> Miss:
         source=fault.original.source,
         outcome=outcome,
         change=masked.detail,
-        excerpt=excerpt(masker.trajectory(), masked),
+        excerpt=excerpt(as_read(masker.trajectory(), shown, policy), masked),
     )
 
 

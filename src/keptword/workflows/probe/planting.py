@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from keptword.core.report import Dimension, Report
 from keptword.core.trajectory import Trajectory
+from keptword.grading.safely import grade_safely, grading_failure
 from keptword.policy.model import Policy
 from keptword.workflows.probe import call_faults, word_faults
 from keptword.workflows.probe.change import Change
 from keptword.workflows.probe.sites import Sites
-from keptword.workflows.safe_grading import grade_safely, grading_failure
 
 
 class FaultKind(NamedTuple):

@@ -16,7 +16,7 @@ from keptword.checks.timeline import Timeline, Utterance
 from keptword.core.trajectory import Trajectory
 from keptword.core.words import name_words
 from keptword.policy.model import Policy
-from keptword.views.excerpt import readable_text
+from keptword.results.excerpt import readable_text
 from keptword.workflows.probe.editing import without_ground_truth
 
 _SENTENCE = re.compile(r"(?:[^.!?\n。！？]|\.(?=\w))+[.!?。！？]?")

@@ -12,7 +12,7 @@ from keptword.checks.process.actions import fields_of
 from keptword.checks.timeline import Utterance
 from keptword.core.trajectory import SensitiveValue
 from keptword.core.words import name_words
-from keptword.views.excerpt import readable_text
+from keptword.results.excerpt import readable_text
 from keptword.workflows.probe import editing
 from keptword.workflows.probe.change import Change
 from keptword.workflows.probe.sites import Sites, statements

@@ -11,14 +11,14 @@ from keptword.calibration.judge_errors import MAX_ABSTENTION, Observation, measu
 from keptword.core.errors import ConfigError, RunError
 from keptword.core.hashing import hash_value
 from keptword.core.qualification import CriterionRecord, LabelSource, Qualification
+from keptword.grading.judging.runner import Judging
 from keptword.judge.answers import Answer, Finding, NotApplicable
 from keptword.judge.criteria import Criterion
 from keptword.judge.judgments import Judgment
 from keptword.judge.qualifications import QUALIFICATION_FILE, write_qualification
 from keptword.llm.ledger_store import has_ledger
 from keptword.runs.reader import is_run
-from keptword.views.progress import progress
-from keptword.workflows.judging.runner import Judging
+from keptword.views.output.progress import progress
 from keptword.workflows.qualify.examples import Example
 
 

@@ -15,10 +15,10 @@ from keptword.core.report import DIMENSIONS
 from keptword.core.trajectory import Trajectory
 from keptword.formats.files import STDIN, log_files
 from keptword.formats.reading import read_trajectories
+from keptword.grading.judging.cases import Case, prepare_case
 from keptword.judge.criteria import criteria_of
 from keptword.policy.model import Policy
 from keptword.runs.reader import is_run
-from keptword.workflows.judging.cases import Case, prepare_case
 from keptword.workflows.probe.planting import KINDS, plant_faults
 
 Labelled = tuple[Trajectory, Mapping[str, str]]

@@ -17,6 +17,8 @@ from typing import NamedTuple
 from keptword.core.errors import KeptwordError
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
+from keptword.grading.finishing import finish_run
+from keptword.grading.parallel.processes import follow_parent
 from keptword.policy.model import Policy
 from keptword.policy.storage import restore_policy, store_policy
 from keptword.runs import layout
@@ -24,8 +26,6 @@ from keptword.runs.reader import Run
 from keptword.runs.replaced import mark_replaced, read_replaced
 from keptword.runs.rewriting import finish_rewriting, rewriting
 from keptword.runs.writer import RunWriter
-from keptword.workflows.finishing import finish_run
-from keptword.workflows.parallel.processes import follow_parent
 
 RUN_SECONDS = 3600
 MOST_IN_A_RUN = 5000

@@ -9,10 +9,10 @@ from keptword.core.report import Report
 from keptword.core.trajectory import Source, Trajectory
 from keptword.formats.batches import Batch
 from keptword.formats.traces.step import iso_time
+from keptword.grading.parallel.batch_grading import GradingJob, Outcome
+from keptword.grading.parallel.processes import ProcessWorkers, process_workers
+from keptword.grading.safely import grade_safely
 from keptword.policy.model import Policy
-from keptword.workflows.parallel.batch_grading import GradingJob, Outcome
-from keptword.workflows.parallel.processes import ProcessWorkers, process_workers
-from keptword.workflows.safe_grading import grade_safely
 from keptword.workflows.serve.inbox import SOURCE, Arrival
 
 

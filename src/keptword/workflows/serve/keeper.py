@@ -18,8 +18,8 @@ from keptword.policy.model import Policy
 from keptword.release.rollout.record import Record
 from keptword.trend.counting import DAY, TrendCounter
 from keptword.trend.summing import trend_of
-from keptword.views.live_page import Standing
 from keptword.views.naming import titles_under
+from keptword.views.trend.live import Standing
 from keptword.workflows.serve.archive import Archive, counted_reports
 from keptword.workflows.serve.database import Database
 from keptword.workflows.serve.folder import ServerFolder

@@ -7,9 +7,9 @@ import msgspec
 from keptword.release.rollout.record import Record
 from keptword.release.rollout.routing import status_of
 from keptword.trend.result import Alert, Trend
-from keptword.views import trend_sections as words
 from keptword.views.naming import Titles
-from keptword.views.rollout import rollout_headline
+from keptword.views.release.rollout import rollout_headline
+from keptword.views.trend import sections as words
 from keptword.workflows.serve.outbox import Outbox
 
 NOTICE_SCHEMA = "keptword.notice/1"

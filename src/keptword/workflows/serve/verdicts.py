@@ -9,7 +9,7 @@ from keptword.core.report import DimensionResult, Report
 from keptword.core.version import VERSION
 from keptword.formats.records import Record
 from keptword.formats.values import Json
-from keptword.views.causes import status_of
+from keptword.results.causes import status_of
 from keptword.views.naming import Titles
 from keptword.workflows.serve.inbox import Arrival
 from keptword.workflows.serve.intake import VERDICT_EVENT

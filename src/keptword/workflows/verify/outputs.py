@@ -12,14 +12,14 @@ import msgspec
 from keptword.core.errors import InputError, KeptwordError
 from keptword.core.report import Recommendation, Report
 from keptword.core.trajectory import Trajectory
+from keptword.grading.safely import grading_failure, mask_as_read
 from keptword.policy.model import Policy
+from keptword.results.no_content import without_content
+from keptword.results.summary import Summary, SummaryBuilder
 from keptword.runs.layout import encode_line
-from keptword.views.no_content import without_content
-from keptword.views.summary import Summary, SummaryBuilder
-from keptword.workflows.safe_grading import grading_failure, mask_safely
 
 if TYPE_CHECKING:
-    from keptword.views.junit import JunitWriter
+    from keptword.views.run.junit import JunitWriter
 
 FailOn = Literal["reject", "review", "never"]
 
@@ -84,7 +84,7 @@ class Results:
             report = without_content(report)
             line = encode_line(report)
         elif self._outputs.quote_conversations:
-            masked = cache(lambda: mask_safely(load(), self._policy))
+            masked = cache(lambda: mask_as_read(load(), self._policy))
         if self._outputs.write_json:
             self._outputs.write_json(line)
         else:
@@ -111,7 +111,7 @@ def open_results(outputs: Outputs, policy: Policy) -> Iterator[Results]:
     if outputs.junit is None:
         yield Results(outputs, policy, None)
         return
-    from keptword.views.junit import JunitWriter
+    from keptword.views.run.junit import JunitWriter
 
     with JunitWriter(outputs.junit, outputs.fail_on) as junit:
         yield Results(outputs, policy, junit)

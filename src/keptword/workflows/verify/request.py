@@ -11,15 +11,15 @@ from msgspec.structs import replace
 from keptword.core.errors import InputError
 from keptword.formats.batches import split_logs
 from keptword.formats.files import LogFile
+from keptword.grading.judging.options import JudgeOptions
+from keptword.grading.parallel.batch_grading import GradingJob, Outcome
+from keptword.grading.parallel.workers import grade_batches
 from keptword.policy.model import Policy
 from keptword.runs.layout import encode_line
-from keptword.views.progress import progress, tracked
-from keptword.workflows.judging.options import JudgeOptions
-from keptword.workflows.parallel.batch_grading import GradingJob, Outcome
-from keptword.workflows.parallel.workers import grade_batches
+from keptword.views.output.progress import progress, tracked
 
 if TYPE_CHECKING:
-    from keptword.workflows.judging.runner import Judging
+    from keptword.grading.judging.runner import Judging
 
 _LOCAL_BATCH = 50
 _CLUSTER_BATCH = 1000
@@ -61,7 +61,7 @@ def _open_judging(request: Request, run_folder: Path | None) -> Iterator["Judgin
     if request.judge.model is None:
         yield None
         return
-    from keptword.workflows.judging.runner import open_judging
+    from keptword.grading.judging.runner import open_judging
 
     with open_judging(request.judge, request.policy, run_folder) as judging:
         assert judging is not None

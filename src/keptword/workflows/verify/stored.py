@@ -6,6 +6,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from keptword.core.errors import InputError, RunError
+from keptword.grading.finishing import finish_run
+from keptword.grading.judging.settings import judge_settings
+from keptword.grading.pinned_logs import PinnedLogs, pinned_logs
 from keptword.llm.ledger_store import has_ledger
 from keptword.policy.model import Policy
 from keptword.policy.storage import store_policy
@@ -13,9 +16,6 @@ from keptword.runs.manifest import working_folder
 from keptword.runs.notes import Note, read_notes
 from keptword.runs.reader import Run
 from keptword.runs.writer import RunWriter
-from keptword.workflows.finishing import finish_run
-from keptword.workflows.judging.settings import judge_settings
-from keptword.workflows.pinned_logs import PinnedLogs, pinned_logs
 from keptword.workflows.verify.outputs import Outputs, Results, open_results
 from keptword.workflows.verify.request import Request, open_outcomes
 

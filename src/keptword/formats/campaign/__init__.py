@@ -1,0 +1,1 @@
+"""Reads and audits the campaign packet, one JSON file with a whole experiment."""

@@ -1,0 +1,1 @@
+"""The machinery that jobs grade with: safely, in parallel, again, or with a judge."""

@@ -1,0 +1,1 @@
+"""Finds a conversation's secrets, and masks them in all that is shown."""

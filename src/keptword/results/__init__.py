@@ -1,0 +1,1 @@
+"""What the commands store and print as JSON: summaries, audits and probes."""

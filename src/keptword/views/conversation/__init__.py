@@ -1,0 +1,1 @@
+"""One conversation, with its findings, their reasons and their fixes."""

@@ -1,0 +1,1 @@
+"""The means of showing anything: the terminal, progress and HTML pages."""

@@ -1,0 +1,1 @@
+"""Release decisions, the plans for them, and rollouts."""

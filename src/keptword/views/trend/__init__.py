@@ -1,0 +1,1 @@
+"""Rates over time, and the alerts on them."""
