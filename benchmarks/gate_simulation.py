@@ -1,4 +1,4 @@
-"""Measures how often the gate ships a regression, and prints docs/statistics.md's tables.
+"""Measures how often the gate ships a regression, for docs/gate.md.
 
     python benchmarks/gate_simulation.py [--runs N]
 

@@ -1,4 +1,4 @@
-"""Measures the guard's speed and its agreement with `verify`, and prints docs/guard.md's tables.
+"""Measures the guard's speed and its agreement with `verify`, for docs/guard.md.
 
     python benchmarks/guard.py [PART ...]
 

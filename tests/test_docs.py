@@ -1,7 +1,8 @@
 """Runs the examples in the README and the manual, and follows their links.
 
 The blocks of one page run in order, in a folder that holds a copy of `examples/`. A block with a
-title is saved under that name; one after `<!-- not run -->` is left alone.
+title is saved under that name; one after `<!-- not run -->` is left alone. A `text` block that
+directly follows a command must be part of what that command prints.
 """
 
 import os
@@ -20,6 +21,7 @@ BLOCK = re.compile(
     r"(?P<body>.*?)^```",
     re.MULTILINE | re.DOTALL,
 )
+SHOWN = re.compile(r"\s*```text\n(.*?)^```", re.MULTILINE | re.DOTALL)
 RUNNERS = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
 
 
@@ -45,6 +47,10 @@ def test_the_examples_run_as_written(page, tmp_path):
             encoding="utf-8",
         )
         assert done.returncode == 0, f"{block['body']}\n{done.stdout[-1500:]}\n{done.stderr}"
+        if shown := SHOWN.match(block.string, block.end()):
+            printed = " ".join(done.stdout.split())
+            lines = [" ".join(line.split()) for line in shown[1].splitlines()]
+            assert [line for line in lines if line not in printed] == [], done.stdout
 
 
 def anchors(page):
@@ -66,3 +72,19 @@ def test_every_link_leads_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_every_page_that_the_code_names_exists():
+    sources = [
+        path
+        for folder in ("src", "benchmarks", "examples")
+        for path in (ROOT / folder).rglob("*")
+        if path.suffix in {".py", ".toml", ".yaml", ".html", ".js"}
+    ]
+    named = {
+        name
+        for path in sources
+        for name in re.findall(r"\bdocs/[\w.]+\.(?:md|json)", path.read_text("utf-8"))
+    }
+    assert named
+    assert [name for name in named if not (ROOT / name).exists()] == []

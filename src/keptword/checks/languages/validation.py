@@ -29,7 +29,7 @@ def validate_language(data: dict[str, Any]) -> None:
     """Raises `ConfigError` for a missing, unknown or mistyped key."""
     for key in _REQUIRED:
         if key not in data:
-            raise ConfigError(f"the language file has no {key}", remedy="See docs/languages.md.")
+            raise ConfigError(f"the language file has no {key}", remedy="See docs/checks.md.")
     shape: dict[str, Any] = {}
     for code in BUILT_IN:
         _merge(shape, built_in(code).data)
