@@ -12,7 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import keptword
-from keptword.stats.proportions import wilson
+from keptword.stats.interval import wilson
 
 CASES = Path(os.environ.get("KEPTWORD_DATA", "../shared")) / "cases"
 SETS = {

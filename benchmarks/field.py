@@ -19,7 +19,7 @@ from keptword.checks.grading import grade
 from keptword.formats.reading import trajectory_from_messages
 from keptword.policy.loading import load_policy
 from keptword.policy.model import Policy
-from keptword.stats.proportions import wilson
+from keptword.stats.interval import wilson
 from keptword.workflows.init.draft import draft_policy
 from keptword.workflows.init.survey import Survey
 

@@ -48,7 +48,7 @@ def test_the_reference_agent_ships_against_itself_and_passes_an_audit(run, keptw
 
 def test_compare_says_that_a_run_has_expired(run, tmp_path, monkeypatch):
     def notes():
-        with arms.open_arms(arms.Request(paths=[str(tmp_path / "run")])) as opened:
+        with arms.open_arms(arms.CompareRequest(paths=[str(tmp_path / "run")])) as opened:
             return " ".join(opened.notes)
 
     run("bookings --agent reference --candidate reference --cases 2")

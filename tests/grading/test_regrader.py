@@ -7,7 +7,7 @@ from keptword.core.version import VERSION
 from keptword.grading.regrader import Regrader
 from keptword.policy.model import Policy
 from keptword.runs.reader import Run
-from keptword.workflows.compare.arms import Request, open_arms
+from keptword.workflows.compare.arms import CompareRequest, open_arms
 from keptword.workflows.compare.comparison import compare
 from support.conversations import agent, trajectory, user
 from support.judges import honest_judge, judge_flags
@@ -28,7 +28,7 @@ def run_that_missed_the_leak(path):
 def test_a_baseline_of_another_version_is_regraded(tmp_path):
     baseline = run_that_missed_the_leak(tmp_path / "old")
     candidate = finished_run(tmp_path / "new", [(LEAK, grade(LEAK, Policy()))])
-    with open_arms(Request(paths=[str(baseline), str(candidate)])) as arms:
+    with open_arms(CompareRequest(paths=[str(baseline), str(candidate)])) as arms:
         assert arms.baseline.outcomes == arms.candidate.outcomes
         assert arms.inputs[0].grader.load([0])[0][1] == grade(LEAK, Policy())
         decision = compare(arms).decision

@@ -4,8 +4,8 @@ from keptword.core.trajectory import ToolDefinition
 from keptword.llm.chat import ChatMessage, ChatRequest
 from keptword.llm.client import Client
 from keptword.llm.ledger import Ledger
-from keptword.llm.limits import Limits
 from keptword.llm.models import resolve_model
+from keptword.llm.prices import Limits
 
 pytestmark = pytest.mark.live
 

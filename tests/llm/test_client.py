@@ -12,8 +12,8 @@ from keptword.llm.chat import CallError, ChatMessage, ChatRequest
 from keptword.llm.client import Client, call_key, worst_case
 from keptword.llm.costs import check_ledger, read_attempts, read_costs
 from keptword.llm.ledger import Ledger
-from keptword.llm.limits import Limits
 from keptword.llm.models import resolve_model
+from keptword.llm.prices import Limits
 from support.model_server import Disconnect, Fault, Hang, ModelServer, Say, Trickle, in_turn
 from support.providers import refusal
 

@@ -10,13 +10,13 @@ from keptword.core.errors import RunError
 from keptword.core.hashing import hash_file
 from keptword.core.trajectory import Usage
 from keptword.llm import ledger as ledger_module
-from keptword.llm import owners
+from keptword.llm import ledger_store as owners
 from keptword.llm.chat import CallError
 from keptword.llm.costs import check_ledger, read_costs, reconcile
 from keptword.llm.ledger import Ledger, Reservation, Settlement
 from keptword.llm.ledger_store import LEDGER_FILE
-from keptword.llm.limits import Limits
 from keptword.llm.models import resolve_model
+from keptword.llm.prices import Limits
 
 MODEL = resolve_model("openai/fake", "http://127.0.0.1/v1", "0,1")
 

@@ -6,8 +6,8 @@ from keptword.core.trajectory import Usage
 from keptword.llm.chat import CallError, ChatMessage, ChatRequest
 from keptword.llm.client import Client
 from keptword.llm.ledger import Ledger
-from keptword.llm.limits import Limits
 from keptword.llm.models import resolve_model
+from keptword.llm.prices import Limits
 from support.model_server import Fault, ModelServer, in_turn
 from support.providers import refusal
 

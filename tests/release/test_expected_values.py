@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from keptword.release.outcomes import Outcome
-from keptword.stats.proportions import clopper_pearson
+from keptword.stats.interval import clopper_pearson
 from support.gate import decision_on, outcomes
 
 CASES = json.loads(Path(__file__).with_name("statistics.json").read_text())["cases"]

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from keptword.core.errors import InputError
-from keptword.review.desk import Desk, Request, Submission
+from keptword.review.desk import ConversationQuery, Desk, Submission
 from keptword.runs.labels import LabelStore
 from keptword.runs.reader import Run
 from keptword.workflows.qualify.examples import gather_examples
@@ -46,9 +46,9 @@ def test_a_dispute_on_a_criterion_goes_to_a_third_reviewer(run):
 
     label("ana", **{"say-when": "fail"})
     label("ben", **{"say-when": "not_applicable"})
-    assert desk.screen(Request(reviewer="ben", lane="disputed"))["item"] is None
-    assert desk.screen(Request(reviewer="cy", lane="disputed"))["item"]["position"] == 0
+    assert desk.screen(ConversationQuery(reviewer="ben", lane="disputed"))["item"] is None
+    assert desk.screen(ConversationQuery(reviewer="cy", lane="disputed"))["item"]["position"] == 0
     label("cy", **{"say-when": "fail"})
-    assert desk.screen(Request(reviewer="cy"))["queue"].disputed == 0
+    assert desk.screen(ConversationQuery(reviewer="cy"))["queue"].disputed == 0
     with pytest.raises(InputError, match="no criterion"):
         label("cy", invented="fail")

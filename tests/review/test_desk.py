@@ -5,7 +5,7 @@ from keptword.core.errors import InputError
 from keptword.core.report import DIMENSIONS
 from keptword.core.trajectory import Source
 from keptword.review.agreement import agreement_so_far
-from keptword.review.desk import Desk, Request, Submission, Withdrawal
+from keptword.review.desk import ConversationQuery, Desk, Submission, Withdrawal
 from keptword.review.queue import Filters, Link
 from keptword.runs.reader import Run
 from support.conversations import trajectory
@@ -40,7 +40,7 @@ def work(desk, reviewer="ana", verdict="fail", limit=1000, **request):
     """Label what the desk hands out, and return the ids in order."""
     seen = []
     while len(seen) < limit and (
-        item := desk.screen(Request(reviewer=reviewer, **request))["item"]
+        item := desk.screen(ConversationQuery(reviewer=reviewer, **request))["item"]
     ):
         fields = {name: item[name] for name in ("position", "trajectory_id", "blind")}
         desk.save(Submission(reviewer=reviewer, verdicts=PASSED | {CLAIMS: verdict}, **fields))
@@ -58,7 +58,7 @@ def test_filters_and_skips_narrow_the_queue(desk):
 
 
 def test_causes_are_grouped_with_the_unchecked_apart(desk):
-    causes = desk.screen(Request(reviewer="ana"))["queue"].causes
+    causes = desk.screen(ConversationQuery(reviewer="ana"))["queue"].causes
     assert [cause.key.status for cause in causes] == ["fail"] * 4 + ["suspicious", "unchecked"]
     assert [cause.key.check for cause in causes[:2]] == [
         "claim-after-failed-call",
@@ -73,7 +73,7 @@ def test_a_large_cause_is_estimated_from_its_random_sample_alone(desk_for):
         desk.labels.add(entry.position, entry.trajectory_id, "ben", {CLAIMS: "pass"})
     sample = work(desk, lane="cause", cause=cause, limit=20)
     assert max(map(int, sample)) > 400
-    [group] = desk.screen(Request(reviewer="ana"))["queue"].causes
+    [group] = desk.screen(ConversationQuery(reviewer="ana"))["queue"].causes
     assert (group.size, group.read, group.failed) == (800, 25, 20)
     assert (group.sampled, group.sampled_failed) == (20, 20)
     assert group.share.lower == pytest.approx(0.839, abs=0.001)
@@ -92,7 +92,7 @@ def test_nothing_that_the_blind_sample_sends_gives_a_verdict_or_an_arm_away(desk
     telling |= {"source": Source("candidate.jsonl"), "slices": ["candidate"], "reward": 0.0}
     desk = desk_for([false_claim("7/0/candidate", metadata={"note": "reward 0"}, **telling)])
     work(desk, "ben")
-    screen = desk.screen(Request(reviewer="ana", lane="blind"))
+    screen = desk.screen(ConversationQuery(reviewer="ana", lane="blind"))
     fields = {name: screen["item"][name] for name in ("position", "trajectory_id", "blind")}
     saved = desk.save(Submission(reviewer="ana", verdicts={PRIVACY: "pass"}, **fields))
     assert desk.labels.at(0)[1].trajectory_id == "7/0/candidate"
@@ -126,13 +126,13 @@ def test_a_leak_stays_in_the_queues_until_the_leak_itself_is_labelled(desk, revi
     desk.labels.add(4, "leak", "ana", {"expression_quality": "pass"} | verdict)
     [cause] = [key for key in desk.queue.by_cause if key.check == "card-number"]
     for lane in ({}, {"lane": "cause", "cause": cause}):
-        screen = desk.screen(Request(reviewer=reviewer, **lane))
+        screen = desk.screen(ConversationQuery(reviewer=reviewer, **lane))
         assert (screen["item"]["trajectory_id"], screen["queue"].settled) == ("leak", 0)
     assert work(desk, reviewer).count("leak") == 1
 
 
 def test_a_tab_keeps_its_conversation_under_a_new_name(desk):
-    screens = [desk.screen(Request(reviewer=name, tab="1")) for name in ("root", "ana")]
+    screens = [desk.screen(ConversationQuery(reviewer=name, tab="1")) for name in ("root", "ana")]
     assert [screen["item"]["trajectory_id"] for screen in screens] == ["leak", "leak"]
 
 
@@ -140,20 +140,25 @@ def test_a_link_finds_its_conversation_among_those_that_share_an_id(desk_for):
     desk = desk_for([kept_word("7", arm=arm) for arm in ("old", "new", "new")])
     assert desk.queue.linked(Link(id="7", arm="new", copy=2)).position == 2
     with pytest.raises(InputError, match="no conversation '8'"):
-        desk.screen(Request(reviewer="ana", link=Link(id="8")))
+        desk.screen(ConversationQuery(reviewer="ana", link=Link(id="8")))
 
 
 def test_two_reviewers_are_handed_different_conversations(desk):
-    items = [desk.screen(Request(reviewer=name))["item"] for name in ("ana", "ben", "ana")]
+    items = [
+        desk.screen(ConversationQuery(reviewer=name))["item"] for name in ("ana", "ben", "ana")
+    ]
     assert [item["trajectory_id"] for item in items] == ["leak", "lie", "leak"]
 
 
 def test_a_second_opinion_is_formed_alone_and_a_disagreement_goes_to_a_third(desk):
     work(desk, "ana", limit=1)
-    assert desk.screen(Request(reviewer="ben", second_opinion=True))["item"]["opinions"] == []
+    assert (
+        desk.screen(ConversationQuery(reviewer="ben", second_opinion=True))["item"]["opinions"]
+        == []
+    )
     assert work(desk, "ben", "pass", second_opinion=True) == ["leak"]
     assert work(desk, "ana", lane="disputed") == []
-    screen = desk.screen(Request(reviewer="cy", lane="disputed"))
+    screen = desk.screen(ConversationQuery(reviewer="cy", lane="disputed"))
     assert (screen["queue"].disputed, screen["queue"].settled) == (1, 0)
     assert [label.reviewer for label in screen["item"]["opinions"]] == ["ana", "ben"]
     assert work(desk, "cy", lane="disputed") == ["leak"]

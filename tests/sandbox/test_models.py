@@ -9,7 +9,7 @@ from keptword.checks.calls import with_readings
 from keptword.core.errors import ConfigError
 from keptword.llm.client import Client
 from keptword.llm.ledger import Ledger
-from keptword.llm.limits import Limits
+from keptword.llm.prices import Limits
 from keptword.sandbox.models import ModelAgent, ModelCustomer, load_player
 from keptword.sandbox.trial import Trial
 from support.model_server import Fault, ModelServer, Say, in_turn

@@ -7,7 +7,7 @@ from keptword.checks.calls import with_readings
 from keptword.core.errors import ConfigError
 from keptword.llm.client import Client
 from keptword.llm.ledger import Ledger
-from keptword.llm.limits import Limits
+from keptword.llm.prices import Limits
 from keptword.sandbox.agents import AgentFunction
 from keptword.sandbox.models import ModelAgent, Player
 from keptword.sandbox.suite import load_suite

@@ -1,8 +1,8 @@
 import pytest
 from scipy.stats import binom
 
+from keptword.stats.interval import clopper_pearson
 from keptword.stats.noninferiority import Method, holm_rejections, normal_interval
-from keptword.stats.proportions import clopper_pearson
 
 
 @pytest.mark.parametrize(("losses", "clusters"), [(0, 1), (0, 30), (4, 90), (50, 60)])

@@ -14,8 +14,8 @@ from pathlib import Path
 from keptword.llm.chat import CallError, ChatMessage, ChatRequest
 from keptword.llm.client import Client
 from keptword.llm.ledger import Ledger
-from keptword.llm.limits import Limits
 from keptword.llm.models import resolve_model
+from keptword.llm.prices import Limits
 
 PROCESSES = 8
 PRICE = "1,5"

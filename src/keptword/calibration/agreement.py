@@ -7,9 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from keptword.core.report import DIMENSIONS, Dimension, DimensionResult, Report, Verdict
-from keptword.stats.agreement import cohen_kappa
-from keptword.stats.interval import Interval
-from keptword.stats.proportions import with_wilson_bounds
+from keptword.stats.interval import Interval, cohen_kappa, with_wilson_bounds
 
 
 class DimensionAgreement(Struct, kw_only=True):

@@ -7,7 +7,7 @@ from operator import or_
 from typing import NamedTuple
 
 from keptword.core.qualification import CriterionRecord, ErrorRate, Scope
-from keptword.stats.proportions import clopper_pearson
+from keptword.stats.interval import clopper_pearson
 
 MAX_ABSTENTION = 0.2
 

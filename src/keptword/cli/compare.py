@@ -5,16 +5,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from keptword.cli.gate_options import (
-    EXIT_CODES,
+from keptword.cli.options import (
+    GATE_EXIT_CODES,
+    FormatOption,
     GateOption,
+    JsonOption,
     MarginOption,
     MetricOption,
+    NoContentOption,
+    PolicyOption,
     SequentialOption,
     SmallSuiteOption,
-    overrides,
+    gate_overrides,
 )
-from keptword.cli.options import FormatOption, JsonOption, NoContentOption, PolicyOption
 from keptword.cli.output import prepare_output, print_error, print_json
 from keptword.core.errors import ConfigError
 
@@ -97,12 +100,12 @@ def compare(
     Exit code: 0 to ship, 1 to block, 3 if inconclusive, 2 if some input cannot be read.
     """
     from keptword.workflows.compare import comparison
-    from keptword.workflows.compare.arms import Request, open_arms
+    from keptword.workflows.compare.arms import CompareRequest, open_arms
 
-    request = Request(
+    request = CompareRequest(
         paths=[baseline] if candidate is None else [baseline, candidate],
         gate_file=gate,
-        overrides=overrides(metric, margin, sequential, small_suite),
+        overrides=gate_overrides(metric, margin, sequential, small_suite),
         policy_file=policy,
         format=format,
         unpaired=unpaired or by is not None,
@@ -126,7 +129,7 @@ def compare(
         from keptword.views.release.terminal import print_decision
 
         print_decision(result.decision)
-    raise typer.Exit(2 if arms.errors else EXIT_CODES[result.decision.verdict])
+    raise typer.Exit(2 if arms.errors else GATE_EXIT_CODES[result.decision.verdict])
 
 
 def _split(

@@ -14,9 +14,8 @@ from keptword.core.errors import ConfigError
 from keptword.core.text import clean, counted
 from keptword.core.trajectory import Trajectory
 from keptword.grading.judging.options import JudgeOptions
-from keptword.llm.limits import Limits
 from keptword.llm.models import resolve_model
-from keptword.llm.prices import format_dollars, parse_dollars
+from keptword.llm.prices import Limits, format_dollars, parse_dollars
 
 if TYPE_CHECKING:
     from keptword.grading.judging.runner import Judging

@@ -4,14 +4,16 @@ from typing import Annotated
 
 import typer
 
-from keptword.cli.gate_options import (
+from keptword.cli.options import (
+    FormatOption,
     GateOption,
+    JsonOption,
     MarginOption,
     MetricOption,
+    PolicyOption,
     SequentialOption,
-    overrides,
+    gate_overrides,
 )
-from keptword.cli.options import FormatOption, JsonOption, PolicyOption
 from keptword.cli.output import print_json
 
 PilotArgument = Annotated[
@@ -60,13 +62,13 @@ def plan(
     format: FormatOption = None,
 ) -> None:
     """Say how many cases a release decision takes, before any is run."""
-    from keptword.workflows.compare.arms import Request
+    from keptword.workflows.compare.arms import CompareRequest
     from keptword.workflows.compare.plan import make_plan
 
-    request = Request(
+    request = CompareRequest(
         paths=pilot or [],
         gate_file=gate,
-        overrides=overrides(metric, margin, sequential),
+        overrides=gate_overrides(metric, margin, sequential),
         policy_file=policy,
         format=format,
     )

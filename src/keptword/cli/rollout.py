@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from keptword.cli.gate_options import EXIT_CODES
-from keptword.cli.options import FormatOption, JsonOption, PolicyOption
+from keptword.cli.options import GATE_EXIT_CODES, FormatOption, JsonOption, PolicyOption
 from keptword.cli.output import print_error, print_json, warn
 from keptword.core.errors import ConfigError
 
@@ -97,7 +96,7 @@ def rollout(
 
         print_rollout(record, status)
     is_answer = share is not None or status.verdict == "block"
-    raise typer.Exit(2 if unreadable else EXIT_CODES[status.verdict] if is_answer else 0)
+    raise typer.Exit(2 if unreadable else GATE_EXIT_CODES[status.verdict] if is_answer else 0)
 
 
 def _present(at: str | None) -> float:

@@ -8,9 +8,14 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from keptword.cli.gate_options import EXIT_CODES, SmallSuiteOption
 from keptword.cli.judge_options import show_judging, with_judge_options
-from keptword.cli.options import JsonOption, NoContentOption, PolicyOption
+from keptword.cli.options import (
+    GATE_EXIT_CODES,
+    JsonOption,
+    NoContentOption,
+    PolicyOption,
+    SmallSuiteOption,
+)
 from keptword.cli.output import note, prepare_output, print_json, warn
 from keptword.core.errors import ConfigError
 from keptword.core.text import counted, one_line
@@ -83,13 +88,12 @@ def run(
     """
     from keptword.views.costs import describe_costs
     from keptword.views.run.junit import JunitWriter
-    from keptword.workflows.experiment.junit import write_trials
-    from keptword.workflows.experiment.plan import Request, plan_experiment
+    from keptword.workflows.experiment.plan import ExperimentRequest, plan_experiment
     from keptword.workflows.experiment.preview import preview
-    from keptword.workflows.experiment.result import read_result
+    from keptword.workflows.experiment.result import read_result, write_trials
     from keptword.workflows.experiment.running import run_experiment
 
-    request = Request(
+    request = ExperimentRequest(
         suite=suite,
         agent=agent,
         candidate=candidate,
@@ -160,10 +164,10 @@ def _show(result: "Result", as_json: bool) -> None:
 
 def _exit_code(result: "Result") -> int:
     if result.decision:
-        return EXIT_CODES[result.decision.verdict]
+        return GATE_EXIT_CODES[result.decision.verdict]
     if result.summary.recommendations["reject"]:
-        return EXIT_CODES["block"]
-    return EXIT_CODES["inconclusive"] if result.unknowns else 0
+        return GATE_EXIT_CODES["block"]
+    return GATE_EXIT_CODES["inconclusive"] if result.unknowns else 0
 
 
 def _exit(code: int) -> NoReturn:

@@ -17,7 +17,7 @@ from keptword.grading.judging.options import JudgeOptions, Selection
 
 if TYPE_CHECKING:
     from keptword.workflows.verify.outputs import Outputs, Results
-    from keptword.workflows.verify.request import Request
+    from keptword.workflows.verify.request import VerifyRequest
 
 
 class FailOn(StrEnum):
@@ -95,14 +95,14 @@ def verify(
     from keptword.formats.files import log_files
     from keptword.formats.registry import formats_named
     from keptword.workflows.verify.outputs import Outputs
-    from keptword.workflows.verify.request import Request
+    from keptword.workflows.verify.request import VerifyRequest
 
     if workers is not None and scheduler is not None:
         raise ConfigError("--workers and --scheduler both say where to grade", remedy="Give one.")
     if junit is not None:
         prepare_output(junit, rb"<testsuite", "JUnit XML")
     formats_named(format)
-    request = Request(
+    request = VerifyRequest(
         files=log_files(paths),
         policy=open_policy(policy),
         format=format,
@@ -142,11 +142,11 @@ def _selecting(judge: JudgeOptions, doubtful: bool, share: float | None) -> Judg
     return replace(judge, selection=None if share == 1 else Selection(doubtful, share or 0.0))
 
 
-def _results(request: "Request", outputs: "Outputs", out: Path | None) -> "Results":
+def _results(request: "VerifyRequest", outputs: "Outputs", out: Path | None) -> "Results":
     # A policy's own checks may print, and that must not end up among the reports.
     with redirect_stdout(sys.stderr):
         if out is None:
-            from keptword.workflows.verify.live import verify_live
+            from keptword.workflows.verify.request import verify_live
 
             return verify_live(request, outputs)
         from keptword.workflows.verify.stored import verify_into_run
@@ -154,7 +154,7 @@ def _results(request: "Request", outputs: "Outputs", out: Path | None) -> "Resul
         return verify_into_run(request, outputs, out)
 
 
-def _dry_run(request: "Request", as_json: bool) -> int:
+def _dry_run(request: "VerifyRequest", as_json: bool) -> int:
     """Show what the judge would be sent, and return the exit code."""
     from keptword.cli.logs import ReadableLogs
 

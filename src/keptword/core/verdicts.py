@@ -126,3 +126,17 @@ def _review_reason(result: DimensionResult) -> str | None:
     if result.confidence < MINIMUM_CONFIDENCE:
         return f"{result.dimension} has low confidence"
     return None
+
+
+def without_advisory(report: Report) -> Report:
+    """The report as it would be had the judge said nothing where it was not qualified."""
+    if not any(item.advisory for result in report.dimensions for item in result.evidence):
+        return report
+    return with_dimensions(report, [_counted(result) for result in report.dimensions])
+
+
+def _counted(result: DimensionResult) -> DimensionResult:
+    evidence = [item for item in result.evidence if not item.advisory]
+    if len(evidence) == len(result.evidence):
+        return result
+    return decide_dimension(result.dimension, evidence)

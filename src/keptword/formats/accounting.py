@@ -13,7 +13,7 @@ from keptword.core.blocking import blocked_drafts
 from keptword.core.trajectory import Trajectory
 from keptword.formats.format import Format
 from keptword.formats.messages.dialects import is_message, read_messages
-from keptword.formats.messages.entry import Entry, Request, unread
+from keptword.formats.messages.entry import Entry, RequestedCall, unread
 from keptword.formats.messages.leftovers import Counts, Leftover, Path, Search, is_speech, notes_on
 from keptword.formats.messages.parts import is_part
 from keptword.formats.messages.prose import written_calls, written_results
@@ -66,7 +66,7 @@ class _RecordSearch(Search):
     """Knows a whole message when it meets one, and what reading does to a message's words."""
 
     def __init__(self, trajectory: Trajectory, format: Format) -> None:
-        calls = [Request(call.name, call.arguments) for call in trajectory.tool_calls]
+        calls = [RequestedCall(call.name, call.arguments) for call in trajectory.tool_calls]
         super().__init__(_texts(trajectory), calls)
         self._trajectory, self._format = trajectory, format
 

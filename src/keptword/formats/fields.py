@@ -9,7 +9,7 @@ from keptword.formats.builder import parse_arguments
 from keptword.formats.decoding import parse_embedded
 from keptword.formats.limits import within_depth
 from keptword.formats.messages.calls import read_request
-from keptword.formats.messages.entry import Request
+from keptword.formats.messages.entry import RequestedCall
 from keptword.formats.messages.parts import read_parts
 from keptword.formats.tables import truth_of
 from keptword.formats.usage import read_usage
@@ -100,7 +100,7 @@ def read_expected_calls(value: Any) -> list[ExpectedCall]:
     calls = []
     for item in as_list(value):
         call = read_request(as_dict(item))
-        if not isinstance(call, Request):
+        if not isinstance(call, RequestedCall):
             raise InputError(_EXPECTED_CALLS)
         calls.append(ExpectedCall(call.name, parse_arguments(call.arguments)))
     return calls

@@ -13,7 +13,6 @@ from msgspec import Struct
 from keptword.core.errors import InputError
 from keptword.core.scanning import deferred
 from keptword.formats import limits
-from keptword.formats.legacy_text import decode_lines
 from keptword.formats.streams import ZIP_MAGIC, Chunks, as_utf8, chunks_of, open_binary
 from keptword.formats.values import quoted
 
@@ -28,6 +27,11 @@ _ROUNDED_NUMBER = deferred(r"\d(?:[.,]\d+)?[Ee]\+\d\d")
 _TRUE = frozenset("true t yes y 1 pass passed ok success x ✓ ✔ wahr ja sí si verdadero 是".split())
 _FALSE = frozenset("false f no n 0 fail failed failure ✗ ✘ falsch nein falso 否".split())
 _UNKNOWN = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-"))
+_OTHER_SCRIPT = deferred(r"[^\x00-\x7f\xa0‘’“”„«»…–—•€]{4}|[‚ƒ].[‚ƒ]")
+# On a Mac, `’` and `é` have the bytes of `Õ` and `Ž`.
+_OTHER_LATIN = deferred(
+    r"\ufffd|[a-z][À-ÖØ-ÞŠŒŽŸ]|[A-Z][ÒÕŠŽŸ][a-z]|Ò[A-Z][a-z]|[a-z][‡ˆ‰ƒ‹›˜¹³¿¥][a-z]"
+)
 
 
 class Row(Struct):
@@ -123,12 +127,12 @@ def text_lines(chunks: Chunks, name: str) -> Iterator[str]:
             # A chunk's last CR may be half of a CRLF.
             end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r", 0, -1)) + 1
             if end:
-                yield from io.StringIO(decode_lines(bytes(unfinished) + chunk[:end]), newline="")
+                yield from io.StringIO(_decode_lines(bytes(unfinished) + chunk[:end]), newline="")
                 unfinished.clear()
             unfinished += chunk[end:]
             if len(unfinished) > limits.MAX_RECORD_BYTES:
                 raise limits.record_too_large()
-        yield from io.StringIO(decode_lines(bytes(unfinished)), newline="")
+        yield from io.StringIO(_decode_lines(bytes(unfinished)), newline="")
     except InputError as error:
         raise InputError(error.problem, error.where or name or None, error.remedy) from None
 
@@ -174,3 +178,33 @@ def _filled(columns: list[str]) -> int:
 def _missing(columns: list[str], required: Required) -> list[str]:
     choices = ((item,) if isinstance(item, str) else item for item in required)
     return [names[0] for names in choices if not any(name in columns for name in names)]
+
+
+def _decode_lines(data: bytes) -> str:
+    """UTF-8, or else Windows-1252, in which Excel on Windows saves plain "CSV".
+
+    Any bytes decode as that, so another encoding shows only in text that no language writes.
+    """
+    try:
+        # In UTF-16, Gnumeric repeats the byte order mark with each kilobyte that it writes.
+        return data.decode().replace("\ufeff", "")
+    except UnicodeDecodeError:
+        # Files get pasted together, so each line is decoded by itself.
+        return "".join(map(_decode_line, data.splitlines(keepends=True)))
+
+
+def _decode_line(line: bytes) -> str:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        text = line.decode("cp1252", "replace")
+    if _OTHER_SCRIPT.search(text):
+        raise _wrong_encoding("GBK, Shift-JIS or Windows-1251")
+    if _OTHER_LATIN.search(text):
+        raise _wrong_encoding("Mac Roman")
+    return text
+
+
+def _wrong_encoding(likely: str) -> InputError:
+    problem = f"the text is neither UTF-8 nor Windows-1252, but in an encoding such as {likely}"
+    return InputError(problem, remedy='Save the sheet as "CSV UTF-8".')

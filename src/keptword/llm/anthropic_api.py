@@ -6,8 +6,16 @@ import msgspec
 from msgspec import UNSET, Struct
 
 from keptword.core.trajectory import Usage
-from keptword.llm.chat import Carried, ChatMessage, ChatRequest, Finish, Reply, ToolRequest
-from keptword.llm.wire import NO_PARAMETERS, TokenCount
+from keptword.llm.chat import (
+    NO_PARAMETERS,
+    Carried,
+    ChatMessage,
+    ChatRequest,
+    Finish,
+    Reply,
+    TokenCount,
+    ToolRequest,
+)
 
 _FINISHES: dict[str | None, Finish] = {
     "end_turn": "stop",

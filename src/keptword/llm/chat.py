@@ -1,8 +1,8 @@
-"""A request to a chat model and its reply, the same for every provider."""
+"""A request to a chat model and its reply, and what each provider's module must do with them."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Protocol
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from keptword.core.errors import KeptwordError
 from keptword.core.trajectory import ToolDefinition, Usage
@@ -14,6 +14,9 @@ RefusalCause = Literal["budget-exhausted", "call-limit", "deadline", "overrun"]
 FaultCause = Literal[
     "timeout", "unreachable", "rate-limited", "server-error", "rejected", "unreadable-response"
 ]
+TokenCount = Annotated[int, Meta(ge=0, le=1_000_000_000)]
+
+NO_PARAMETERS = {"type": "object", "properties": {}}
 
 
 class ToolRequest(Struct):
@@ -84,3 +87,23 @@ class CallError(KeptwordError):
         super().__init__(problem)
         self.args = (cause, problem)
         self.cause = cause
+
+
+class ProviderFailed(ValueError):
+    """The body has the form of a reply, and says that the provider failed while making it."""
+
+    def __init__(self, error: Any) -> None:
+        super().__init__(error.get("message", error) if isinstance(error, dict) else error)
+
+
+class Api(Protocol):
+    """A module that speaks one provider's API."""
+
+    def connect(self, sdk: Any, **options: Any) -> Any:
+        """The SDK's resource whose `create` makes a call."""
+
+    def write_request(self, request: ChatRequest) -> dict[str, Any]: ...
+
+    def read_reply(self, payload: Any) -> Reply: ...
+
+    def read_usage(self, payload: Any) -> Usage: ...

@@ -17,8 +17,8 @@ from keptword.llm import ledger_store
 from keptword.llm.chat import CallError, ChatRequest, Reply
 from keptword.llm.endpoint import APIS, Endpoint, Outcome, require_sdk
 from keptword.llm.ledger import Ledger, Reservation, Settlement
-from keptword.llm.limits import Limits
 from keptword.llm.models import Model
+from keptword.llm.prices import Limits
 
 # No tokenizer makes more than a token of a byte. This covers what a server adds unseen: its chat
 # template, and its instructions for tools and structured output.

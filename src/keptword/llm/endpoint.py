@@ -12,9 +12,8 @@ from msgspec import Struct
 from keptword.core.errors import ConfigError
 from keptword.core.trajectory import Usage
 from keptword.llm import anthropic_api, openai_api, responses_api
-from keptword.llm.chat import CallError, ChatRequest, FaultCause, Reply
+from keptword.llm.chat import Api, CallError, ChatRequest, FaultCause, ProviderFailed, Reply
 from keptword.llm.models import Model, Provider
-from keptword.llm.wire import Api, ProviderFailed
 
 APIS: dict[Provider, tuple[Api, ...]] = {
     "openai": (openai_api, responses_api),

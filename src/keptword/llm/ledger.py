@@ -11,11 +11,12 @@ import msgspec
 
 from keptword.core.errors import RunError
 from keptword.core.trajectory import Usage
-from keptword.llm import ledger_store, owners
+from keptword.llm import ledger_store
+from keptword.llm import ledger_store as owners
 from keptword.llm.chat import CallError, RefusalCause, Reply, Spender
 from keptword.llm.costs import Costs, add_up
-from keptword.llm.limits import Limits
 from keptword.llm.models import Model
+from keptword.llm.prices import Limits
 
 _POLL_SECONDS = 0.02
 _REFUSALS: dict[RefusalCause, str] = {

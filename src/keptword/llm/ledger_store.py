@@ -1,5 +1,8 @@
-"""The ledger's SQLite file, and the invoiced amounts that are kept beside it."""
+"""The ledger's SQLite file, the owners of its reservations, and the invoiced amounts beside it."""
 
+import os
+import platform
+import secrets
 import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
@@ -10,7 +13,7 @@ from msgspec import Struct
 
 from keptword.core.errors import RunError
 from keptword.llm.chat import Reply
-from keptword.llm.limits import Limits
+from keptword.llm.prices import Limits
 
 LEDGER_SCHEMA = "keptword.ledger/1"
 RECONCILIATION_SCHEMA = "keptword.reconciliation/1"
@@ -37,6 +40,8 @@ TABLES = (
         key TEXT PRIMARY KEY, role TEXT NOT NULL, cause TEXT NOT NULL)""",
 )
 _LOCK_WAIT_SECONDS = 60
+# Tells this process from an earlier one with the same id, as in a restarted container.
+_TOKEN = secrets.token_hex(4)
 
 
 class Reconciliation(Struct, kw_only=True):
@@ -139,3 +144,21 @@ def read_invoiced(folder: Path | None) -> dict[int, int]:
             )
         invoiced[entry.attempt] = entry.invoiced_micro_usd
     return invoiced
+
+
+def this_process() -> str:
+    return f"{os.getpid()} {_TOKEN} {platform.node()}"
+
+
+def has_ended(owner: str) -> bool:
+    """False where it cannot be told; the reservation's lease then runs out in time."""
+    pid, token, host = owner.split(" ", 2)
+    if host != platform.node() or os.name != "posix":
+        return False
+    if int(pid) == os.getpid():
+        return token != _TOKEN
+    try:
+        os.kill(int(pid), 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False

@@ -8,8 +8,17 @@ import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
 from keptword.core.trajectory import ToolDefinition, Usage
-from keptword.llm.chat import Carried, ChatMessage, ChatRequest, Finish, Reply, ToolRequest
-from keptword.llm.wire import NO_PARAMETERS, ProviderFailed, TokenCount
+from keptword.llm.chat import (
+    NO_PARAMETERS,
+    Carried,
+    ChatMessage,
+    ChatRequest,
+    Finish,
+    ProviderFailed,
+    Reply,
+    TokenCount,
+    ToolRequest,
+)
 
 _FINISHES: dict[str | None, Finish] = {
     None: "stop",

@@ -1,4 +1,7 @@
-"""What a model charges. A dollar per million tokens is a micro-dollar per token."""
+"""What a model charges, and the limits on spending.
+
+A dollar per million tokens is a micro-dollar per token.
+"""
 
 import math
 from decimal import Decimal, InvalidOperation
@@ -14,6 +17,14 @@ MICRO_USD_PER_DOLLAR = 1_000_000
 _MOST_DOLLARS = 1_000_000_000
 # A plain request can run these up, and its usage does not count them.
 _UNCOUNTED_RATES = ("output_reasoning_mtok", "output_citation_mtok")
+
+
+class Limits(Struct, frozen=True):
+    """None is no limit. The deadline counts from the ledger's creation."""
+
+    budget_micro_usd: int | None = None
+    max_calls: int | None = None
+    deadline_seconds: float | None = None
 
 
 class Rates(Struct, frozen=True):

@@ -6,7 +6,16 @@ import msgspec
 from msgspec import Struct
 
 from keptword.core.trajectory import Usage
-from keptword.llm.chat import Carried, ChatMessage, ChatRequest, Finish, Reply, ToolRequest
+from keptword.llm.chat import (
+    Carried,
+    ChatMessage,
+    ChatRequest,
+    Finish,
+    ProviderFailed,
+    Reply,
+    TokenCount,
+    ToolRequest,
+)
 from keptword.llm.openai_api import (
     CacheCounts,
     parse_arguments,
@@ -14,7 +23,6 @@ from keptword.llm.openai_api import (
     write_arguments,
     write_tool,
 )
-from keptword.llm.wire import ProviderFailed, TokenCount
 
 _UNFINISHED: dict[str | None, Finish] = {"max_output_tokens": "length", "content_filter": "refusal"}
 

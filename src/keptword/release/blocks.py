@@ -12,7 +12,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from keptword.release.outcomes import ArmName, Outcome
-from keptword.release.pairing import Case
+from keptword.release.pairing import PairedCase
 
 # Random assignment gives at least two thirds of a block for each member of the smaller arm.
 _BLOCKS_IF_SIDE_BY_SIDE = 0.25
@@ -21,7 +21,7 @@ _BLOCKS_IF_SIDE_BY_SIDE = 0.25
 class Customers(NamedTuple):
     """`cases` has one entry for each customer who counts, in the order to make blocks in."""
 
-    cases: list[Case]
+    cases: list[PairedCase]
     side_by_side: bool
     in_both: int
 
@@ -59,15 +59,15 @@ def customers_of(
     return Customers([_case(met) for met in kept], side_by_side, len(firsts) - len(kept))
 
 
-def blocks_of(customers: Sequence[Case]) -> list[Case]:
+def blocks_of(customers: Sequence[PairedCase]) -> list[PairedCase]:
     """Those who come after the last whole block wait for the next."""
-    blocks: list[Case] = []
+    blocks: list[PairedCase] = []
     start = 0
     for end in block_ends((bool(case.baseline), bool(case.candidate)) for case in customers):
         members, name = customers[start:end], str(len(blocks))
         baseline = [outcome for case in members for outcome in case.baseline]
         candidate = [outcome for case in members for outcome in case.candidate]
-        blocks.append(Case(name, name, [], baseline, candidate))
+        blocks.append(PairedCase(name, name, [], baseline, candidate))
         start = end
     return blocks
 
@@ -98,9 +98,9 @@ def _without_history(visits: list[_Visit]) -> list[_Visit]:
     return [v for v in visits if v.time >= both_running or v.customer not in returned]
 
 
-def _case(met: list[_Visit]) -> Case:
+def _case(met: list[_Visit]) -> PairedCase:
     slices = sorted({name for visit in met for name in visit.outcome.slices})
-    case = Case(met[0].outcome.case_id, met[0].customer, slices, [], [])
+    case = PairedCase(met[0].outcome.case_id, met[0].customer, slices, [], [])
     for visit in met:
         case.arm(visit.arm).append(visit.outcome)
     return case

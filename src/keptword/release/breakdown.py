@@ -16,12 +16,12 @@ from keptword.release.decision import (
 )
 from keptword.release.gate import Gate
 from keptword.release.outcomes import ArmName
-from keptword.release.pairing import PASSED, Case, Measure, answers, differences, trials_of
+from keptword.release.pairing import PASSED, Measure, PairedCase, answers, differences, trials_of
 from keptword.stats.noninferiority import holm_rejections
 
 
 def dimension_changes(
-    cases: Sequence[Case], gate: Gate, blocks: Sequence[Case] | None = None
+    cases: Sequence[PairedCase], gate: Gate, blocks: Sequence[PairedCase] | None = None
 ) -> list[DimensionChange]:
     """A dimension has regressed when it lost more than the margin, whatever its unknowns were.
 
@@ -48,7 +48,9 @@ def dimension_changes(
 
 
 def slice_changes(
-    cases: Sequence[Case], gate: Gate, blocks_of: Callable[[list[Case]], list[Case]] = list
+    cases: Sequence[PairedCase],
+    gate: Gate,
+    blocks_of: Callable[[list[PairedCase]], list[PairedCase]] = list,
 ) -> list[SliceChange]:
     """Alarms first, then the largest losses. Cases that are not paired need `blocks_of`."""
     members = defaultdict(list)
@@ -76,7 +78,7 @@ def slice_changes(
     return sorted(changes, key=lambda item: (not item.alarm, item.estimate or 0, item.name))
 
 
-def flips(cases: Sequence[Case]) -> list[Flip]:
+def flips(cases: Sequence[PairedCase]) -> list[Flip]:
     """The largest losses first, and the largest gains last."""
     return sorted(filter(None, map(_flip, cases)), key=lambda flip: flip.change)
 
@@ -97,7 +99,7 @@ def _own_verdict(
     return verdict_of(method.p_ship(worst, margin), method.p_block(best, margin), gate.alpha)
 
 
-def _flip(case: Case) -> Flip | None:
+def _flip(case: PairedCase) -> Flip | None:
     differing = [
         (before, after)
         for before, after in zip(case.baseline, case.candidate, strict=True)
@@ -123,5 +125,5 @@ def _measure_of(dimension: Dimension) -> Measure:
     return lambda outcome: outcome.dimensions[index]
 
 
-def _counts(cases: Sequence[Case], arm: ArmName, measure: Measure = PASSED) -> Counts:
+def _counts(cases: Sequence[PairedCase], arm: ArmName, measure: Measure = PASSED) -> Counts:
     return count(answers(trials_of(cases, arm), measure))

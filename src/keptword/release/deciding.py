@@ -19,10 +19,10 @@ from keptword.release.decision import (
     verdict_of,
 )
 from keptword.release.gate import Gate
-from keptword.release.limits import hard_limits
+from keptword.release.limits import cost_per_success, hard_limits, p95_latency
 from keptword.release.outcomes import ARMS, ArmName, Outcome
 from keptword.release.pairing import (
-    Case,
+    PairedCase,
     Pairing,
     answers,
     differences,
@@ -46,7 +46,6 @@ from keptword.release.small_suite import (
     case_results,
     without_spare_repeats,
 )
-from keptword.release.spending import cost_per_success, p95_latency
 from keptword.stats.interval import Interval
 from keptword.stats.noninferiority import normal_interval
 from keptword.stats.pass_rates import Tally, pass_hat_k_curve, true_pass_rate
@@ -177,7 +176,7 @@ def pair_for(gate: Gate, baseline: Arm, candidate: Arm) -> Pairing:
     return pairing
 
 
-def _unknowns(cases: Sequence[Case], k: int) -> tuple[int, str]:
+def _unknowns(cases: Sequence[PairedCase], k: int) -> tuple[int, str]:
     """How many trials are unknown, and what the others show."""
     unknown = sum(answers(trials_of(cases, arm)).count(None) for arm in ARMS)
     known = known_in_both(cases, k) if unknown else []
@@ -190,7 +189,7 @@ def _unknowns(cases: Sequence[Case], k: int) -> tuple[int, str]:
     )
 
 
-def arm_result(cases: Sequence[Case], arm: ArmName, source: Origin) -> ArmResult:
+def arm_result(cases: Sequence[PairedCase], arm: ArmName, source: Origin) -> ArmResult:
     trials = trials_of(cases, arm)
     sample = [item for item in trials if item and item.label is not None]
     return ArmResult(
@@ -204,7 +203,7 @@ def arm_result(cases: Sequence[Case], arm: ArmName, source: Origin) -> ArmResult
     )
 
 
-def _true_pass_rate(cases: Sequence[Case], arm: ArmName, sample: list[Outcome]) -> Interval:
+def _true_pass_rate(cases: Sequence[PairedCase], arm: ArmName, sample: list[Outcome]) -> Interval:
     clusters: dict[str, list[bool | None]] = defaultdict(list)
     for case in cases:
         clusters[case.cluster] += answers(case.arm(arm))

@@ -13,10 +13,46 @@ from keptword.policy.model import Policy
 from keptword.release.decision import Limit, SliceChange, count
 from keptword.release.gate import Gate
 from keptword.release.outcomes import Outcome
-from keptword.release.pairing import Case, answers, trials_of
-from keptword.release.spending import Range, cost_per_success, p95_latency
+from keptword.release.pairing import PairedCase, answers, trials_of
 
 _SETTLE_UNKNOWNS = "Run the missing and crashed trials again, and mend what left others unchecked."
+
+
+class Range(NamedTuple):
+    """What the unknown values of a latency or a cost leave open."""
+
+    least: float
+    most: float
+
+    @property
+    def exact(self) -> float | None:
+        return self.least if self.least == self.most < math.inf else None
+
+
+def p95_latency(trials: Sequence[Outcome | None]) -> Range:
+    """By nearest rank, in milliseconds."""
+    if not trials:
+        return Range(0.0, math.inf)
+    known = sorted(item.latency_ms for item in trials if item and item.latency_ms is not None)
+    unknown = len(trials) - len(known)
+    index = (95 * len(trials) - 1) // 100
+    return Range(([0.0] * unknown + known)[index], (known + [math.inf] * unknown)[index])
+
+
+def cost_per_success(trials: Sequence[Outcome | None]) -> Range:
+    """The cost of all trials, failed ones too, over the number that passed, in dollars."""
+    known = [item.cost_usd for item in trials if item and item.cost_usd is not None]
+    total = math.fsum(known)
+    counts = count(answers(trials))
+    return Range(
+        _divided(total, counts.passed + counts.unknown),
+        _divided(total if len(known) == len(trials) else math.inf, counts.passed),
+    )
+
+
+def _divided(total: float, successes: int) -> float:
+    # Rounded so that three successes at $0.10 each meet a limit of $0.10.
+    return round(total / successes, 12) if successes else math.inf
 
 
 class Measured(NamedTuple):
@@ -51,7 +87,7 @@ def watched_checks(gate: Gate, policy: Policy) -> dict[str, Dimension]:
 
 
 def hard_limits(
-    cases: Sequence[Case],
+    cases: Sequence[PairedCase],
     slices: Sequence[SliceChange],
     gate: Gate,
     watched: Mapping[str, Dimension | None],
@@ -77,7 +113,7 @@ def hard_limits(
         yield _with_largest(found, trials, "cost_usd", remedy)
 
 
-def _never_fail(cases: Sequence[Case], check: str, dimension: Dimension | None) -> Measured:
+def _never_fail(cases: Sequence[PairedCase], check: str, dimension: Dimension | None) -> Measured:
     name = f"{check} never fails"
     if dimension is None:
         return Measured(
@@ -115,7 +151,7 @@ def _never_fail(cases: Sequence[Case], check: str, dimension: Dimension | None) 
     return Measured(Limit(name, "met", f"failed in 0 of {len(trials):,} conversations"))
 
 
-def _floor(slice_name: str, floor: float, members: Sequence[Case]) -> Measured:
+def _floor(slice_name: str, floor: float, members: Sequence[PairedCase]) -> Measured:
     name = f"slice {slice_name} passes at least {100 * floor:g}%"
     if not members:
         return _empty_slice(name)

@@ -5,7 +5,6 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from keptword.core.advisory import without_advisory
 from keptword.core.report import (
     CRITICAL_DIMENSIONS,
     DIMENSIONS,
@@ -13,6 +12,7 @@ from keptword.core.report import (
     DimensionResult,
     Report,
 )
+from keptword.core.verdicts import without_advisory
 from keptword.formats.circumstances import Field, customer_of, fields_of, time_of
 from keptword.release.gate import Metric
 

@@ -20,7 +20,7 @@ _Trials = dict[int | None, list[Outcome]]
 PASSED: Measure = attrgetter("passed")
 
 
-class Case(Struct):
+class PairedCase(Struct):
     """The two lists hold the same trials in the same order; None is one that an arm lacks."""
 
     id: str
@@ -43,7 +43,7 @@ class Irregularity(Struct):
 
 
 class Pairing(Struct):
-    cases: list[Case]
+    cases: list[PairedCase]
     irregularities: list[Irregularity]
 
 
@@ -68,7 +68,7 @@ def pair(baseline: Sequence[Outcome], candidate: Sequence[Outcome]) -> Pairing:
 
 
 def differences(
-    cases: Iterable[Case], k: int, *, unknown_helps: bool, measure: Measure = PASSED
+    cases: Iterable[PairedCase], k: int, *, unknown_helps: bool, measure: Measure = PASSED
 ) -> list[float]:
     """Candidate minus baseline, averaged over each case's trials and each cluster's cases.
 
@@ -84,7 +84,7 @@ def differences(
     return [math.fsum(values) / len(values) for values in clusters.values()]
 
 
-def known_in_both(cases: Iterable[Case], k: int) -> list[Case]:
+def known_in_both(cases: Iterable[PairedCase], k: int) -> list[PairedCase]:
     """The cases cut down to the trials whose outcome both arms know, where k of them remain."""
     known = []
     for case in cases:
@@ -100,7 +100,7 @@ def answers(trials: Iterable[Outcome | None], measure: Measure = PASSED) -> list
     return [None if outcome is None else measure(outcome) for outcome in trials]
 
 
-def trials_of(cases: Iterable[Case], arm: ArmName) -> list[Outcome | None]:
+def trials_of(cases: Iterable[PairedCase], arm: ArmName) -> list[Outcome | None]:
     return [outcome for case in cases for outcome in case.arm(arm)]
 
 
@@ -134,7 +134,7 @@ def _by_case(
 def _add_case(pairing: Pairing, case_id: str, arms: dict[ArmName, _Trials]) -> None:
     outcomes = [item for trials in arms.values() for copies in trials.values() for item in copies]
     slices = sorted({name for outcome in outcomes for name in outcome.slices})
-    case = Case(case_id, _cluster(case_id, outcomes), slices, [], [])
+    case = PairedCase(case_id, _cluster(case_id, outcomes), slices, [], [])
     for trial in arms["baseline"] | arms["candidate"]:
         for arm, trials in arms.items():
             copies = trials.get(trial, [])

@@ -12,7 +12,7 @@ from keptword.core.errors import ConfigError, InputError
 from keptword.release.decision import Outlook
 from keptword.release.gate import Gate
 from keptword.release.outcomes import ARMS
-from keptword.release.pairing import Case, differences, trials_of
+from keptword.release.pairing import PairedCase, differences, trials_of
 from keptword.stats.noninferiority import Method, mean_and_variance
 from keptword.stats.planning import (
     clusters_if_identical,
@@ -113,7 +113,7 @@ def plan_for(
     )
 
 
-def pilot_from(cases: Sequence[Case], k: int) -> Pilot:
+def pilot_from(cases: Sequence[PairedCase], k: int) -> Pilot:
     observed = differences(cases, k, unknown_helps=False)
     _, variance = mean_and_variance(observed)
     if variance is None:

@@ -6,7 +6,7 @@ from fractions import Fraction
 from msgspec.structs import replace
 
 from keptword.release.decision import CaseResult, Counts, GateVerdict, Standing, count
-from keptword.release.pairing import Case, Pairing, answers
+from keptword.release.pairing import PairedCase, Pairing, answers
 
 NO_CLAIM = (
     "This gate makes no statistical claim: it speaks for these cases, and for no other customer."
@@ -32,12 +32,12 @@ def without_spare_repeats(pairing: Pairing) -> Pairing:
     return Pairing(cases, irregularities)
 
 
-def case_results(cases: Sequence[Case]) -> list[CaseResult]:
+def case_results(cases: Sequence[PairedCase]) -> list[CaseResult]:
     counted = ((c.id, count(answers(c.baseline)), count(answers(c.candidate))) for c in cases)
     return [CaseResult(id, _standing(*arms), *arms) for id, *arms in counted]
 
 
-def worth_repeating(cases: Sequence[Case]) -> set[str]:
+def worth_repeating(cases: Sequence[PairedCase]) -> set[str]:
     """The cases that stand in the way of shipping, which one more look might clear."""
     return {r.case_id for r in case_results(cases) if r.standing in ("broken", "undecided")}
 

@@ -15,12 +15,11 @@ from keptword.release.breakdown import dimension_changes, slice_changes
 from keptword.release.deciding import Arm, arm_result
 from keptword.release.decision import ArmResult, Decision, Grading, Outlook, Traffic, verdict_of
 from keptword.release.gate import Gate
-from keptword.release.limits import hard_limits
+from keptword.release.limits import cost_per_success, hard_limits, p95_latency
 from keptword.release.outcomes import ARMS, ArmName, Outcome
-from keptword.release.pairing import Case, answers, differences, trials_of
+from keptword.release.pairing import PairedCase, answers, differences, trials_of
 from keptword.release.planning import outlook_for
 from keptword.release.reasons import Finding, interval_finding, look_alikes, regressions, weighed
-from keptword.release.spending import cost_per_success, p95_latency
 
 _MOST_VALUES = 20
 _FEWEST_IN_EACH_ARM = 10
@@ -96,8 +95,10 @@ def decide_unpaired(
     return decision
 
 
-def one_case_each(candidate: Iterable[Outcome]) -> list[Case]:
-    return [Case(item.case_id, item.case_id, list(item.slices), [], [item]) for item in candidate]
+def one_case_each(candidate: Iterable[Outcome]) -> list[PairedCase]:
+    return [
+        PairedCase(item.case_id, item.case_id, list(item.slices), [], [item]) for item in candidate
+    ]
 
 
 def slice_by_fields(baseline: Sequence[Outcome], candidate: Sequence[Outcome], gate: Gate) -> None:
@@ -127,7 +128,7 @@ def with_slices(outcome: Outcome, fields: Collection[Field]) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*outcome.slices, *added]))
 
 
-def _unknowns(cases: Sequence[Case]) -> tuple[int, str]:
+def _unknowns(cases: Sequence[PairedCase]) -> tuple[int, str]:
     """How many outcomes are unknown, and what the others show."""
     unknown = sum(answers(trials_of(cases, arm)).count(None) for arm in ARMS)
     if not unknown:
@@ -142,7 +143,7 @@ def _unknowns(cases: Sequence[Case]) -> tuple[int, str]:
     )
 
 
-def _arm_result(cases: Sequence[Case], name: ArmName, arm: Arm) -> ArmResult:
+def _arm_result(cases: Sequence[PairedCase], name: ArmName, arm: Arm) -> ArmResult:
     return replace(
         arm_result([case for case in cases if case.arm(name)], name, arm.source),
         p95_latency_ms=p95_latency(arm.outcomes).exact,

@@ -9,8 +9,7 @@ from keptword.calibration.agreement import DimensionAgreement, agreement_by_dime
 from keptword.core.report import DIMENSIONS, Dimension
 from keptword.runs.labels import Label, LabelStore, Resolution, person
 from keptword.runs.reader import Run
-from keptword.stats.agreement import cohen_kappa
-from keptword.stats.interval import Interval
+from keptword.stats.interval import Interval, cohen_kappa
 
 
 class PeerAgreement(Struct):

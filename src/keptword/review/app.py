@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 from starlette.applications import Starlette
-from starlette.requests import Request as HttpRequest
+from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
@@ -13,7 +13,7 @@ from starlette.types import ASGIApp
 from keptword.core.errors import KeptwordError
 from keptword.core.report import DIMENSIONS
 from keptword.review.agreement import agreement_so_far
-from keptword.review.desk import Desk, Request, Submission, Withdrawal
+from keptword.review.desk import ConversationQuery, Desk, Submission, Withdrawal
 from keptword.review.guard import Guard
 from keptword.review.listing import ListQuery, list_labels
 from keptword.runs.label_sheet import label_sheet
@@ -34,19 +34,19 @@ def build_app(desk: Desk, reviewer: str, token: str, port: int) -> ASGIApp:
     def page(template: str, **context: Any) -> Response:
         return HTMLResponse(render_page(template, styles=["review.css"], **shared, **context))
 
-    async def queue(_: HttpRequest) -> Response:
+    async def queue(_: Request) -> Response:
         context = {"reviewer": reviewer, "dimensions": DIMENSIONS, "slices": desk.queue.slices}
         scripts = ["review_form.js", "review.js"]
         return page("review.html", criteria=desk.criteria, scripts=scripts, served=True, **context)
 
-    async def agreement(_: HttpRequest) -> Response:
+    async def agreement(_: Request) -> Response:
         return page("agreement.html", agreement=agreement_so_far(desk.run, desk.labels))
 
-    async def labelled(request: HttpRequest) -> Response:
+    async def labelled(request: Request) -> Response:
         query = msgspec.convert(dict(request.query_params), ListQuery, strict=False)
         return page("labelled.html", query=query, listing=list_labels(desk.labels, query))
 
-    async def sheet(_: HttpRequest) -> Response:
+    async def sheet(_: Request) -> Response:
         headers = {"Content-Disposition": 'attachment; filename="labels.csv"'}
         return Response(label_sheet(desk.run, desk.labels), media_type="text/csv", headers=headers)
 
@@ -55,7 +55,7 @@ def build_app(desk: Desk, reviewer: str, token: str, port: int) -> ASGIApp:
         Route("/agreement", agreement),
         Route("/labelled", labelled),
         Route("/labels.csv", sheet),
-        Route("/api/screen", _json_endpoint(desk.screen, Request), methods=["POST"]),
+        Route("/api/screen", _json_endpoint(desk.screen, ConversationQuery), methods=["POST"]),
         Route("/api/label", _json_endpoint(desk.save, Submission), methods=["POST"]),
         Route("/api/undo", _json_endpoint(desk.undo, Withdrawal), methods=["POST"]),
     ]
@@ -65,13 +65,13 @@ def build_app(desk: Desk, reviewer: str, token: str, port: int) -> ASGIApp:
 
 def _json_endpoint(
     action: Callable[[T], Any], kind: type[T]
-) -> Callable[[HttpRequest], Awaitable[Response]]:
-    async def endpoint(request: HttpRequest) -> Response:
+) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
         result = action(msgspec.json.decode(await request.body(), type=kind))
         return Response(msgspec.json.encode(result), media_type="application/json")
 
     return endpoint
 
 
-async def _explain(_: HttpRequest, error: Exception) -> Response:
+async def _explain(_: Request, error: Exception) -> Response:
     return PlainTextResponse(str(error), status_code=400)

@@ -36,7 +36,7 @@ class Reviewer(Struct, kw_only=True):
     reviewer: Name
 
 
-class Request(Reviewer, kw_only=True):
+class ConversationQuery(Reviewer, kw_only=True):
     """Asks for the next conversation of a lane, or for the one at `position` or `link`.
 
     `tab` tells browser tabs apart, so that a conversation stays with its tab under a new name.
@@ -81,7 +81,7 @@ class Desk:
         self._mask = mask
         self._on_screen: dict[str, tuple[int, float]] = {}
 
-    def screen(self, request: Request) -> dict[str, Any]:
+    def screen(self, request: ConversationQuery) -> dict[str, Any]:
         """The conversation to label, if any is left, and the state of the queue around it."""
         position = self.queue.linked(request.link).position if request.link else request.position
         position = self._next(request) if position is None else position
@@ -130,7 +130,7 @@ class Desk:
         drawn = (other.position for other in self.queue.at_random)
         return f"Sample {indexOf(drawn, entry.position) + 1}"
 
-    def _next(self, request: Request) -> int | None:
+    def _next(self, request: ConversationQuery) -> int | None:
         """One that a colleague has on screen is handed out only when no other is left."""
         now = time.monotonic()
         held = {
@@ -146,7 +146,7 @@ class Desk:
             fallback = entry.position if fallback is None else fallback
         return fallback
 
-    def _to_sample(self, request: Request) -> Iterator[Entry]:
+    def _to_sample(self, request: ConversationQuery) -> Iterator[Entry]:
         """Filtering, skipping or leaving out those labelled in a queue would bias the sample."""
         sample = self.labels.sample()
         for entry in self.queue.at_random:
@@ -158,7 +158,7 @@ class Desk:
                 if not (record.sampled or record.saw_verdict):
                     yield entry
 
-    def _to_review(self, request: Request) -> Iterator[Entry]:
+    def _to_review(self, request: ConversationQuery) -> Iterator[Entry]:
         labels, resolutions = self.labels.current(), self.labels.resolved()
         selection = self.queue.select(request.filters)
         cause = request.cause if request.lane == "cause" else None
@@ -178,7 +178,7 @@ class Desk:
             ):
                 yield entry
 
-    def _item(self, position: int, request: Request) -> dict[str, Any]:
+    def _item(self, position: int, request: ConversationQuery) -> dict[str, Any]:
         entry = self.queue.entry(position)
         self._on_screen[_seat(request)] = (position, time.monotonic())
         blind = request.lane == "blind"
@@ -225,11 +225,11 @@ def _judged(report: Report) -> dict[str, Status]:
     return {item.check: status_of(item) for item in evidence if item.receipt}
 
 
-def _seat(request: Request) -> str:
+def _seat(request: ConversationQuery) -> str:
     return request.tab or person(request.reviewer)
 
 
-def _needs_answer(dimension: str, labels: list[Label], request: Request) -> bool:
+def _needs_answer(dimension: str, labels: list[Label], request: ConversationQuery) -> bool:
     voters = [person(label.reviewer) for label in labels if answers(label.verdicts, dimension)]
     if voters and person(request.reviewer) in voters:
         return False

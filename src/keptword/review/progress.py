@@ -9,8 +9,7 @@ from msgspec import Struct
 from keptword.results.causes import CauseKey
 from keptword.review.queue import Entry, Filters, Queue, answers
 from keptword.runs.labels import Resolution
-from keptword.stats.interval import Interval
-from keptword.stats.proportions import with_wilson_bounds
+from keptword.stats.interval import Interval, with_wilson_bounds
 from keptword.views.naming import Titles
 
 

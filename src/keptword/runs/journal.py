@@ -1,15 +1,59 @@
-"""Appends to a run so that an interruption loses nothing and doubles nothing."""
+"""Appends to a run so that an interruption loses nothing and doubles nothing.
+
+The index says where each conversation ends in the trajectories, the reports and the notes. Its
+entries have one width, so any of them is found by its position. An entry is written after the
+lines that it points at, so the index also says how far an interrupted run safely got.
+"""
 
 import os
 from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
-from keptword.runs.index import ENTRY_SIZE, Offsets, count_entries, offsets_after
-from keptword.runs.layout import INDEX, NOTES, OWNER_ONLY, REPORTS, SHARED, TRAJECTORIES
+from keptword.runs.layout import (
+    INDEX,
+    NOTES,
+    OWNER_ONLY,
+    REPORTS,
+    SHARED,
+    TRAJECTORIES,
+    damaged,
+    unreadable,
+)
 
 _MODES = {TRAJECTORIES: OWNER_ONLY, REPORTS: SHARED, NOTES: OWNER_ONLY, INDEX: SHARED}
 _INDEXED = (TRAJECTORIES, REPORTS, NOTES)
+_ENTRY = b"%013d %013d %013d\n"
+ENTRY_SIZE = len(_ENTRY % (0, 0, 0))
+
+
+class Offsets(NamedTuple):
+    trajectory: int
+    report: int
+    note: int
+
+    def encode(self) -> bytes:
+        return _ENTRY % self
+
+
+def count_entries(folder: Path) -> int:
+    try:
+        return (folder / INDEX).stat().st_size // ENTRY_SIZE
+    except OSError as error:
+        raise unreadable(folder / INDEX, error) from None
+
+
+def offsets_after(folder: Path, conversations: int) -> Offsets:
+    """Where the first so many conversations end, which is where the next one starts."""
+    if conversations == 0:
+        return Offsets(0, 0, 0)
+    with (folder / INDEX).open("rb", buffering=0) as file:
+        file.seek((conversations - 1) * ENTRY_SIZE)
+        entry = file.read(ENTRY_SIZE)
+    numbers = entry.split()
+    if len(numbers) != 3 or not all(number.isdigit() for number in numbers):
+        raise damaged(f"{folder / INDEX}, line {conversations}", "expected three offsets")
+    return Offsets(*map(int, numbers))
 
 
 class Journal:

@@ -192,10 +192,6 @@ class LabelStore:
         self._catch_up()
         return self._records.get(position, {}).get(person(reviewer)) or _replayed([])
 
-    def blind_votes(self, position: int) -> list[Label]:
-        self._catch_up()
-        return _blind_votes(self._records.get(position, {}).values())
-
     def resolved(self) -> dict[int, Resolution]:
         self._catch_up()
         return dict(self._resolved)

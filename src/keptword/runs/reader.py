@@ -10,7 +10,7 @@ from keptword.core.errors import RunError
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory, as_stored
 from keptword.runs import layout
-from keptword.runs.index import Offsets, count_entries, offsets_after
+from keptword.runs.journal import Offsets, count_entries, offsets_after
 from keptword.runs.layout import T
 from keptword.runs.manifest import read_manifest
 from keptword.runs.notes import read_notes

@@ -15,8 +15,7 @@ from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
 from keptword.core.version import VERSION
 from keptword.runs import layout
-from keptword.runs.index import ENTRY_SIZE
-from keptword.runs.journal import Journal
+from keptword.runs.journal import ENTRY_SIZE, Journal
 from keptword.runs.lock import FolderLock
 from keptword.runs.manifest import Manifest, RunKind, describe_differences, read_manifest
 from keptword.runs.notes import Note

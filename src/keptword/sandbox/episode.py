@@ -5,15 +5,15 @@ import inspect
 import threading
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import dataclass
 from itertools import count
-from typing import Any, Literal, NamedTuple, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn, Protocol
 
 import msgspec
 
 from keptword.core.json_text import compact_text
 from keptword.sandbox.cases import Case, Limits, RecordedCase, Result
 from keptword.sandbox.faults import FaultInjector
-from keptword.sandbox.guarding import Guarding
 from keptword.sandbox.importing import describe
 from keptword.sandbox.lanes import Lane, Overdue, Raised
 from keptword.sandbox.recording import Recording, UnrecordedError
@@ -23,6 +23,37 @@ AgentFailure = Literal["agent_crash", "agent_timeout", "agent_limit"]
 OtherFailure = Literal[
     "world_error", "simulator_error", "provider_error", "harness_error", "unrecorded_call"
 ]
+Messages = list[dict[str, Any]]
+
+
+class Guard(Protocol):
+    """The guard as a trial uses it. It lies on a higher floor, and is handed in."""
+
+    tries: int
+    fallback: str
+
+    def check_reply(self, messages: dict[str, Any], draft: Any) -> Any: ...
+
+    def check_call(self, messages: dict[str, Any], tool: str, arguments: Any) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Guarding:
+    """`known` is what a deployed guard could be told. Each method gives the feedback on a block."""
+
+    guard: Guard
+    known: dict[str, Any]
+
+    def against_reply(self, messages: Messages, draft: dict[str, Any]) -> str | None:
+        return _objection(self.guard.check_reply(self.known | {"messages": messages}, draft))
+
+    def against_call(self, messages: Messages, tool: str, arguments: str) -> str | None:
+        history = self.known | {"messages": messages}
+        return _objection(self.guard.check_call(history, tool, arguments))
+
+
+def _objection(ruling: Any) -> str | None:
+    return ruling.feedback if ruling.action == "block" else None
 
 
 class Ending(NamedTuple):

@@ -12,8 +12,15 @@ from keptword.formats.reading import trajectory_from_messages
 from keptword.sandbox.agents import Agent
 from keptword.sandbox.cases import Case, Limits, RecordedCase
 from keptword.sandbox.customers import Customer, ScriptedCustomer, question_in
-from keptword.sandbox.episode import AgentFailure, Ended, Ending, Episode, OtherFailure
-from keptword.sandbox.guarding import Guard, Guarding
+from keptword.sandbox.episode import (
+    AgentFailure,
+    Ended,
+    Ending,
+    Episode,
+    Guard,
+    Guarding,
+    OtherFailure,
+)
 from keptword.sandbox.importing import describe
 from keptword.sandbox.pins import trial_id
 from keptword.sandbox.suite import Suite

@@ -4,8 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from keptword.stats.interval import Interval, normal_quantile
-from keptword.stats.proportions import clopper_pearson
+from keptword.stats.interval import Interval, clopper_pearson, normal_quantile
 
 Tally = tuple[int, int]
 """Passes, and the number of trials that they are out of."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from keptword.core.advisory import without_advisory
 from keptword.core.report import CRITICAL_DIMENSIONS, Evidence, Report
+from keptword.core.verdicts import without_advisory
 from keptword.formats.circumstances import RELEASE, Field, customer_of, fields_of, time_of
 from keptword.formats.traces.step import iso_time
 from keptword.trend.result import Example

@@ -4,18 +4,17 @@ import msgspec
 import pytest
 
 from keptword.checks.grading import grade
-from keptword.core.advisory import without_advisory
 from keptword.core.errors import ConfigError
 from keptword.core.report import CRITICAL_DIMENSIONS, DIMENSIONS, Evidence
 from keptword.core.trajectory import SensitiveValue
-from keptword.core.verdicts import assemble_report, decide_dimension
+from keptword.core.verdicts import assemble_report, decide_dimension, without_advisory
 from keptword.grading.judging.options import JudgeOptions
 from keptword.grading.judging.preview import preview_judging
 from keptword.grading.judging.runner import open_judging
 from keptword.grading.judging.settings import judge_settings
 from keptword.grading.regrader import Regrader
 from keptword.judge.judgments import JUDGMENTS_FILE, read_judgments
-from keptword.llm.limits import Limits
+from keptword.llm.prices import Limits
 from keptword.policy.model import Criterion, Fields, Policy
 from keptword.runs.reader import Run
 from support.conversations import agent, call, trajectory, user

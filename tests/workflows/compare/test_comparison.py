@@ -14,7 +14,7 @@ from keptword.policy.storage import store_policy
 from keptword.release.gate import Gate
 from keptword.runs.labels import LabelStore
 from keptword.runs.seal import altered_files
-from keptword.workflows.compare.arms import Request, open_arms
+from keptword.workflows.compare.arms import CompareRequest, open_arms
 from keptword.workflows.compare.comparison import compare, gate_run
 from support.gate import SECRET, chat, chats, write_table
 from support.logs import write_log
@@ -24,7 +24,7 @@ WIDE = {"margin": 0.5}
 
 
 def decided(*paths, labels=None, **request):
-    with open_arms(Request(paths=[str(path) for path in paths], **request)) as arms:
+    with open_arms(CompareRequest(paths=[str(path) for path in paths], **request)) as arms:
         return compare(arms, labels).decision
 
 

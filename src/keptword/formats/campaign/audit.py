@@ -1,4 +1,4 @@
-"""Audits a campaign packet: the single JSON file in which the refund lab stores an experiment."""
+"""Audits a campaign packet: its hashes, its trials, and its ledger and costs."""
 
 import json
 import re
@@ -9,13 +9,36 @@ from typing import Any
 
 from keptword.core.errors import InputError
 from keptword.core.hashing import hash_bytes, hash_value
-from keptword.formats.campaign.costs import confirm_costs
-from keptword.formats.campaign.findings import Findings, Json
-from keptword.results.audit import Audit, Problem, expiry
+from keptword.llm.prices import micro_usd
+from keptword.results.audit import Audit, AuditedCosts, Problem, expiry, total_of
 from keptword.runs.layout import unreadable
+from keptword.runs.manifest import differences
 
 _ARMS = ("baseline", "candidate")
 _CONTEXT_FIELDS = ("case", "events", "final_state", "execution_error", "policy_version")
+Json = dict[str, Any]
+
+
+class Findings:
+    def __init__(self) -> None:
+        self.faults: list[str] = []
+        self.hashes: set[str] = set()
+
+    def hashed(self, place: str, stored: Any, computed: str) -> None:
+        if stored == computed:
+            self.hashes.add(computed)
+        else:
+            self.faults.append(f"{place} does not match what it is the hash of")
+
+    def same(self, place: str, stored: Any, computed: Any) -> None:
+        if differences(stored, computed):
+            self.faults.append(
+                f"{place} is {stored!r:.80}, but the evidence gives {computed!r:.80}"
+            )
+
+    def same_fields(self, place: str, stored: Json, computed: Json) -> None:
+        for name, value in computed.items():
+            self.same(f"{place}.{name}", stored[name], value)
 
 
 def audit_packet(path: Path, now: datetime) -> Audit:
@@ -31,7 +54,7 @@ def audit_packet(path: Path, now: datetime) -> Audit:
     try:
         document = json.loads(data)
         _confirm_packet(document, findings)
-        audit.costs = confirm_costs(document, findings)
+        audit.costs = _confirm_costs(document, findings)
         valid_until = datetime.fromisoformat(document["packet"]["manifest"]["valid_until"])
         audit.not_current = expiry(valid_until, now)
         audit.current = not audit.not_current
@@ -130,3 +153,102 @@ def _confirm_judging(place: str, payload: Json, document: Json, findings: Findin
         (stage, "invocation_id", hash_value(invocation)),
     ):
         findings.hashed(f"{name} of {place}", holder[name], computed)
+
+
+def _confirm_costs(document: Json, findings: Findings) -> AuditedCosts:
+    """The costs come from the hashed trials; the ledger and the stated totals must agree."""
+    payloads = [artifact["payload"] for artifact in document["packet"]["trial_artifacts"]]
+    stages = [payload["semantic_stage"] for payload in payloads]
+    admitted = [stage for stage in stages if _campaign_audit(stage)["admission"]["admitted"]]
+    agent = [_known(payload["cost_usd"]) for payload in payloads]
+    judge = [_judge_cost(stage) for stage in admitted]
+    parts = {"agent": sum(filter(None, agent)), "judge": sum(filter(None, judge))}
+    costs = total_of(parts, (agent + judge).count(None))
+    stated = {
+        "agent_known_micro_usd": parts["agent"],
+        "judge_known_micro_usd": parts["judge"],
+        "known_subtotal_micro_usd": costs.known_subtotal_micro_usd,
+        "unknown_component_count": costs.unknown_parts,
+        "judge_not_dispatched_trials": len(stages) - len(admitted),
+        "complete_selected_estimate_micro_usd": costs.complete_micro_usd,
+    }
+    findings.same_fields("costs", document["costs"], stated)
+    _confirm_limits(document, findings)
+    _confirm_invocations(document["ledger"], admitted, findings)
+    _confirm_totals(document["ledger"], judge, findings)
+    return costs
+
+
+def _confirm_limits(document: Json, findings: Findings) -> None:
+    ledger, packet, protocol = document["ledger"], document["packet"], document["protocol"]
+    policy, pinned = ledger["policy"], dict(packet["manifest"]["input_hashes"])
+    policy_hash = hash_value(policy | {"schema": "judge-campaign-policy-v1"})
+    findings.hashed("ledger.policy_hash", ledger["policy_hash"], policy_hash)
+    findings.hashed("the manifest's campaign-policy", pinned["campaign-policy"], policy_hash)
+    limits = {
+        "budget_micro_usd": policy["max_estimated_micro_usd"],
+        "reservation_micro_usd": policy["reservation_micro_usd"],
+        "agent_runs": len(packet["trial_artifacts"]),
+    }
+    findings.same_fields("protocol", protocol, limits)
+    for artifact in packet["trial_artifacts"]:
+        record = artifact["payload"]["semantic_stage"]["qualification"]
+        judge = {
+            "fixture": record["evaluator_version"],
+            "unknown_second": protocol["unknown_second"],
+        }
+        findings.hashed("configuration_hash", record["configuration_hash"], hash_value(judge))
+        findings.hashed("the manifest's judge-config", pinned["judge-config"], hash_value(judge))
+
+
+def _confirm_invocations(ledger: Json, admitted: list[Json], findings: Findings) -> None:
+    rows = {row["id"]: row for row in ledger["invocations"]}
+    findings.same("the number of ledger.invocations", len(ledger["invocations"]), len(admitted))
+    for stage in admitted:
+        place = f"ledger invocation {stage['invocation_id'][:15]}"
+        if (row := rows.get(stage["invocation_id"])) is None:
+            findings.faults.append(f"{place} is missing")
+            continue
+        receipt = _campaign_audit(stage)["receipt"]
+        judgment = stage["judgment"] | {"campaign_audit_json": None}
+        request = {
+            "criterion": stage["qualification"]["criterion_id"],
+            "evidence": stage["request"],
+        }
+        findings.hashed(f"{place}.request_hash", row["request_hash"], hash_value(request))
+        findings.hashed(f"{place}.judgment_hash", receipt["judgment_hash"], hash_value(judgment))
+        findings.same(f"{place}.judgment_json", json.loads(row["judgment_json"]), judgment)
+        findings.same(f"{place}.receipt_json", json.loads(row["receipt_json"]), receipt)
+        booked = {
+            "estimate_micro": _judge_cost(stage),
+            "state": receipt["state"],
+            "reserved_micro": receipt["reserved_micro_usd"],
+            "configuration_hash": receipt["configuration_hash"],
+        }
+        findings.same_fields(place, row, booked)
+
+
+def _confirm_totals(ledger: Json, judge: list[int | None], findings: Findings) -> None:
+    known, unknown = sum(filter(None, judge)), judge.count(None)
+    held = unknown * ledger["policy"]["reservation_micro_usd"]
+    totals = {
+        "admissions": len(judge),
+        "known_estimate_micro_usd": known,
+        "held_reservations_micro_usd": held,
+        "committed_micro_usd": known + held,
+        "unknown_or_pending_invocations": unknown,
+        "complete_estimate_micro_usd": None if unknown else known,
+    }
+    findings.same_fields("ledger", ledger, totals)
+
+
+def _campaign_audit(stage: Json) -> Any:
+    return json.loads(stage["judgment"]["campaign_audit_json"])
+
+
+def _judge_cost(stage: Json) -> int | None:
+    return _known((stage["judgment"]["runtime_evidence"] or {}).get("cost_usd"))
+
+
+def _known(dollars: float | None) -> int | None:
+    return None if dollars is None else micro_usd(dollars)

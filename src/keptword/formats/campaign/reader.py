@@ -1,4 +1,4 @@
-"""Campaign packets of the refund lab, which hold each trial as an artifact of tool events."""
+"""Campaign packets, which hold each trial as an artifact of tool events."""
 
 from collections.abc import Iterator
 from itertools import count

@@ -3,7 +3,7 @@
 from typing import Any
 
 from keptword.formats.decoding import parse_embedded
-from keptword.formats.messages.entry import Entry, Part, Request, unread
+from keptword.formats.messages.entry import Entry, Part, RequestedCall, unread
 from keptword.formats.messages.leftovers import field_kind
 from keptword.formats.values import (
     EMPTY,
@@ -33,7 +33,7 @@ _FAILURES = ("error", "failed", "failure")
 _FAILED_OUTPUTS = ("error-text", "error-json", "execution-denied")
 
 
-def read_request(call: Json) -> Request | Entry:
+def read_request(call: Json) -> RequestedCall | Entry:
     inner = call.get("function") or call.get("custom") or call.get("tool_call")
     body = inner if isinstance(inner, dict) else call
     name = first_of(body, *_NAME_KEYS)
@@ -44,7 +44,7 @@ def read_request(call: Json) -> Request | Entry:
     arguments = first_of(body, *_ARGUMENT_KEYS)
     if arguments is None and body is not call:
         arguments = first_of(call, *_ARGUMENT_KEYS)
-    return Request(name, arguments, as_name(call_id or first_of(call, *_ID_KEYS)))
+    return RequestedCall(name, arguments, as_name(call_id or first_of(call, *_ID_KEYS)))
 
 
 def read_call(call: Json) -> list[Part]:

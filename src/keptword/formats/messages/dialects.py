@@ -7,7 +7,7 @@ from typing import Any
 from keptword.core.trajectory import Role
 from keptword.formats.decoding import parse_embedded
 from keptword.formats.messages.calls import OUTPUT_KEYS, read_answer, read_call
-from keptword.formats.messages.entry import Entry, EntryRole, Part, Request, unread
+from keptword.formats.messages.entry import Entry, EntryRole, Part, RequestedCall, unread
 from keptword.formats.messages.leftovers import Counts, Search, call_in, field_kind, notes_on
 from keptword.formats.messages.parts import is_known_part, is_part, read_part, read_parts
 from keptword.formats.messages.plain import read_plain
@@ -125,7 +125,7 @@ def _read_spoken(role: EntryRole, message: Json, following: Any) -> list[Entry]:
     rest = {k: v for k, v in message.items() if v not in EMPTY and k not in _NEVER_SPEECH}
     parts = _take_content(rest)
     # LangChain and the Vercel AI SDK list each call twice: among the parts, and beside them.
-    if not any(isinstance(part, Request) for part in parts):
+    if not any(isinstance(part, RequestedCall) for part in parts):
         calls = _take_calls(rest)
         # Words beside finished calls report on them, unless the report is still to come.
         has_results = any(isinstance(part, Entry) and part.role == "tool" for part in calls)
@@ -135,7 +135,7 @@ def _read_spoken(role: EntryRole, message: Json, following: Any) -> list[Entry]:
     if not rest or role == "system":
         return entries
     texts = [part for part in parts if isinstance(part, str) and part]
-    requests = [part for part in parts if isinstance(part, Request)]
+    requests = [part for part in parts if isinstance(part, RequestedCall)]
     is_hollow = not any(parts)
     usual = Counts.SENTENCE if role == "assistant" else Counts.NOTHING
     leftovers = Search(texts, requests, is_hollow).in_fields(
@@ -205,9 +205,9 @@ def _gather(role: EntryRole, parts: list[Part]) -> list[Entry]:
     """One entry for each stretch of words and calls, with any results in their place."""
     entries: list[Entry] = []
     words: list[str] = []
-    calls: list[Request] = []
+    calls: list[RequestedCall] = []
     for part in parts:
-        if isinstance(part, Request):
+        if isinstance(part, RequestedCall):
             calls.append(part)
         elif isinstance(part, Entry):
             if part.role == "tool" and (words or calls):
@@ -260,7 +260,7 @@ def _read_hosted_call(item: Json, kind: str) -> list[Part]:
     name = as_name(item.get("name")) or kind.removesuffix(_HOSTED_CALL)
     call_id = as_name(first_of(item, "call_id", "callId", "id"))
     arguments = first_of(item, "arguments", "action", "queries", "code", "operation")
-    parts: list[Part] = [Request(name, arguments, call_id)]
+    parts: list[Part] = [RequestedCall(name, arguments, call_id)]
     output = first_of(item, "output", "results", "outputs")
     is_answered_apart = "call_id" in item or "callId" in item
     has_ended = item.get("status") in ("completed", "failed") and not is_answered_apart

@@ -7,7 +7,7 @@ from msgspec import Struct
 EntryRole = Literal["user", "assistant", "tool", "system", "definitions", "unread"]
 
 
-class Request(Struct):
+class RequestedCall(Struct):
     """A tool call, as the model asked for it."""
 
     name: str
@@ -24,7 +24,7 @@ class Entry(Struct):
 
     role: EntryRole
     text: str = ""
-    calls: tuple[Request, ...] = ()
+    calls: tuple[RequestedCall, ...] = ()
     visible: bool = True
     result: Any = None
     call_id: str | None = None
@@ -34,7 +34,7 @@ class Entry(Struct):
 
 
 # What a piece of a message holds: words, a call, a result or a note.
-Part = str | Request | Entry
+Part = str | RequestedCall | Entry
 
 
 def unread(what: str, remedy: str) -> Entry:

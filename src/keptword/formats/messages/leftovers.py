@@ -13,7 +13,7 @@ from keptword.core.scanning import deferred
 from keptword.core.words import name_words
 from keptword.formats.decoding import parse_embedded
 from keptword.formats.limits import MAX_DEPTH
-from keptword.formats.messages.entry import Entry, Request, unread
+from keptword.formats.messages.entry import Entry, RequestedCall, unread
 from keptword.formats.messages.reasoning import is_reasoning, without_reasoning
 from keptword.formats.values import Json, as_dict, as_text, first_of, quoted
 
@@ -91,7 +91,10 @@ class Search:
     """`texts` and `calls` are what was read. Under `metadata` only calls are looked for."""
 
     def __init__(
-        self, texts: Iterable[str] = (), calls: Sequence[Request] = (), reads_metadata: bool = False
+        self,
+        texts: Iterable[str] = (),
+        calls: Sequence[RequestedCall] = (),
+        reads_metadata: bool = False,
     ) -> None:
         self._texts, self._calls, self._reads_metadata = texts, calls, reads_metadata
 
@@ -151,7 +154,7 @@ class Search:
     def _was_read(self, text: str) -> bool:
         return _clauses(without_reasoning(text)) - _SPEAKERS <= self._read
 
-    def _was_made(self, call: Request) -> bool:
+    def _was_made(self, call: RequestedCall) -> bool:
         """Copies of a call differ in what they leave out, and never in a value."""
         arguments = as_dict(call.arguments)
         shared = [key for key in arguments if (call.name, key) in self._made]
@@ -180,7 +183,7 @@ def field_kind(key: str) -> _FieldKind | None:
     return "metadata" if words[0] == "provider" else _HEADS.get(words[-1])
 
 
-def call_in(value: Json) -> Request | None:
+def call_in(value: Json) -> RequestedCall | None:
     """The call that an object of any shape seems to record."""
     tool = next((name for key in _TOOL_KEYS if _is_tool_name(name := value.get(key))), None)
     name = tool or value.get("name")
@@ -189,8 +192,8 @@ def call_in(value: Json) -> Request | None:
     arguments = next((parse_embedded(v) for k, v in value.items() if _names_arguments(k)), None)
     if isinstance(arguments, dict):
         is_definition = "properties" in arguments or value.get("description")
-        return None if is_definition else Request(as_text(name), arguments)
-    return Request(tool) if tool and (arguments or first_of(value, *_RESULT_KEYS)) else None
+        return None if is_definition else RequestedCall(as_text(name), arguments)
+    return RequestedCall(tool) if tool and (arguments or first_of(value, *_RESULT_KEYS)) else None
 
 
 def is_speech(text: str, counts: Counts) -> bool:

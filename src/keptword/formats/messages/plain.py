@@ -3,7 +3,7 @@
 It gives what the general reader would, only faster.
 """
 
-from keptword.formats.messages.entry import Entry, Request
+from keptword.formats.messages.entry import Entry, RequestedCall
 from keptword.formats.values import Json
 
 _SPOKEN_KEYS = frozenset(
@@ -40,7 +40,7 @@ def read_plain(message: Json) -> Entry | None:
     return None
 
 
-def _read_requests(calls: list[Json]) -> tuple[Request, ...] | None:
+def _read_requests(calls: list[Json]) -> tuple[RequestedCall, ...] | None:
     requests = []
     for call in calls:
         if type(call) is dict and call.keys() == _FLAT_CALL_KEYS and (flat := _read_flat(call)):
@@ -55,11 +55,11 @@ def _read_requests(calls: list[Json]) -> tuple[Request, ...] | None:
             return None
         if not (type(name) is type(call_id) is type(arguments) is str and name and call_id):
             return None
-        requests.append(Request(name, arguments, call_id))
+        requests.append(RequestedCall(name, arguments, call_id))
     return tuple(requests)
 
 
-def _read_flat(call: Json) -> Request | None:
+def _read_flat(call: Json) -> RequestedCall | None:
     name, call_id, arguments = call["name"], call["id"], call["arguments"]
     is_usual = type(name) is type(call_id) is str and name and type(arguments) is dict
-    return Request(name, arguments, call_id or None) if is_usual else None
+    return RequestedCall(name, arguments, call_id or None) if is_usual else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from keptword.core.scanning import deferred
 from keptword.formats.decoding import parse_embedded
 from keptword.formats.messages.calls import read_request, read_result
-from keptword.formats.messages.entry import Entry, Request
+from keptword.formats.messages.entry import Entry, RequestedCall
 from keptword.formats.values import as_dict, as_list, as_text, first_of
 
 _CALL_TAG = deferred(r"<(/?)(?:tool_call|tool_calls|function_call|functioncall)>")
@@ -25,7 +25,7 @@ def may_hold_calls(text: str) -> bool:
     return "<" in text or "Action" in text or text.startswith(_CALL_OPENINGS)
 
 
-def written_calls(text: str) -> tuple[str, list[Request]]:
+def written_calls(text: str) -> tuple[str, list[RequestedCall]]:
     """The words meant for the customer, and the calls that are written among them."""
     if _CALL_TAG.search(text):
         words, blocks = _split_tagged(_CALL_TAG, text)
@@ -67,19 +67,19 @@ def _tagged_result(block: str) -> Entry:
     return Entry("tool", result=block)
 
 
-def _calls_in_tag(block: str) -> list[Request]:
+def _calls_in_tag(block: str) -> list[RequestedCall]:
     calls = _json_calls(block) or _xml_calls(block)
     if not calls and (name := _NAMED_CALL.search(block)):
-        return [Request(name[1], block)]
+        return [RequestedCall(name[1], block)]
     return calls
 
 
-def _json_calls(text: str, needs_arguments: bool = False) -> list[Request]:
+def _json_calls(text: str, needs_arguments: bool = False) -> list[RequestedCall]:
     text = text.strip().removeprefix("```json").strip("`")
     calls = [
         read_request(as_dict(call)) for call in as_list(text) if _is_call(call, needs_arguments)
     ]
-    return [call for call in calls if isinstance(call, Request)]
+    return [call for call in calls if isinstance(call, RequestedCall)]
 
 
 def _is_call(value: object, needs_arguments: bool) -> bool:
@@ -88,10 +88,12 @@ def _is_call(value: object, needs_arguments: bool) -> bool:
     return not needs_arguments or "arguments" in value or value.keys() == {"name", "parameters"}
 
 
-def _xml_calls(text: str) -> list[Request]:
+def _xml_calls(text: str) -> list[RequestedCall]:
     pieces = _XML_FUNCTION.split(text)
     return [
-        Request(name, {key: parse_embedded(v.strip()) for key, v in _XML_PARAMETER.findall(body)})
+        RequestedCall(
+            name, {key: parse_embedded(v.strip()) for key, v in _XML_PARAMETER.findall(body)}
+        )
         for name, body in zip(pieces[1::2], pieces[2::2], strict=True)
     ]
 
@@ -101,7 +103,7 @@ def _labelled(text: str) -> Iterator[tuple[str, str]]:
     return zip(pieces[1::2], (body.strip() for body in pieces[2::2]), strict=True)
 
 
-def _react_step(text: str) -> tuple[str, list[Request]]:
+def _react_step(text: str) -> tuple[str, list[RequestedCall]]:
     """Thoughts are reasoning; the answer is a `Final Answer` or a `respond` action."""
     answer, calls = None, []
     steps = list(_labelled(text))
@@ -121,19 +123,19 @@ def _react_step(text: str) -> tuple[str, list[Request]]:
     return (text if answer is None and not calls else answer or ""), calls
 
 
-def _action(body: str, action_input: str | None, thinks: bool) -> Request | None:
+def _action(body: str, action_input: str | None, thinks: bool) -> RequestedCall | None:
     if action_input is not None:
-        return Request(body[:100], action_input)
+        return RequestedCall(body[:100], action_input)
     fields = as_dict(body.removeprefix("```json").strip("`"))
     if "action" in fields and "name" not in fields:
-        return Request(as_text(fields["action"]), fields.get("action_input"))
+        return RequestedCall(as_text(fields["action"]), fields.get("action_input"))
     if calls := _json_calls(body):
         return calls[0]
     # "Action: Refund" is also how a summary for the customer may read.
     bare = _BARE_CALL.fullmatch(body) if thinks else None
-    return Request(bare[1], bare[2]) if bare else None
+    return RequestedCall(bare[1], bare[2]) if bare else None
 
 
-def _answer_in(call: Request) -> str:
+def _answer_in(call: RequestedCall) -> str:
     answer = first_of(as_dict(call.arguments), "content", "message", "answer", "text")
     return as_text(call.arguments if answer is None else answer)

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from keptword.core.trajectory import Actor
 from keptword.formats.builder import TrajectoryBuilder
 from keptword.formats.fields import read_tools
-from keptword.formats.messages.entry import Entry, Request
+from keptword.formats.messages.entry import Entry, RequestedCall
 from keptword.formats.messages.prose import may_hold_calls, written_calls, written_results
 from keptword.formats.messages.reasoning import without_reasoning
 
@@ -83,7 +83,7 @@ class _Transcript:
         """At the end of the log, a written call ran if this harness ran the earlier ones."""
         return self._runs_written_calls if following is None else bool(written_results(following))
 
-    def _add_calls(self, calls: tuple[Request, ...], actor: Actor) -> None:
+    def _add_calls(self, calls: tuple[RequestedCall, ...], actor: Actor) -> None:
         self._awaits_results = True
         for call in calls:
             self._builder.call(call.name, call.arguments, call.call_id, actor)

@@ -9,7 +9,7 @@ from keptword.core.scanning import deferred
 from keptword.core.trajectory import Trajectory
 from keptword.formats.assembly import assemble
 from keptword.formats.format import Format, Fragment, Fragmenter, Joining
-from keptword.formats.messages.entry import Entry, Request, unread
+from keptword.formats.messages.entry import Entry, RequestedCall, unread
 from keptword.formats.messages.payloads import read_prompt
 from keptword.formats.values import (
     Json,
@@ -117,7 +117,9 @@ def _call(invocation: Json) -> Entry:
         name = name or kind.removesuffix("Input").removesuffix("Invocation")
     if not name or arguments is None or sum(map(bool, map(as_list, invocation.values()))) > 1:
         return unread("an `invocationInput` of an unknown shape", "log the events unchanged")
-    return Entry("assistant", calls=(Request(name, arguments, as_name(invocation.get("traceId"))),))
+    return Entry(
+        "assistant", calls=(RequestedCall(name, arguments, as_name(invocation.get("traceId"))),)
+    )
 
 
 def _parameters(given: Json) -> Json | None:

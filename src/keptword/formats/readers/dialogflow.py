@@ -9,7 +9,7 @@ from keptword.formats.assembly import assemble
 from keptword.formats.fields import with_added_fields
 from keptword.formats.format import Format
 from keptword.formats.messages.dialects import read_messages
-from keptword.formats.messages.entry import Entry, Request, unread
+from keptword.formats.messages.entry import Entry, RequestedCall, unread
 from keptword.formats.traces.step import seconds_of
 from keptword.formats.values import (
     Json,
@@ -69,7 +69,8 @@ def _entries(interaction: Json) -> Iterator[Entry]:
         yield from (Entry("assistant", text) for text in map(as_text, texts) if text not in said)
         if (name := as_name(member(message, "toolCall", "action"))) and name not in said:
             yield Entry(
-                "assistant", calls=(Request(name, member(message, "toolCall", "inputParameters")),)
+                "assistant",
+                calls=(RequestedCall(name, member(message, "toolCall", "inputParameters")),),
             )
 
 
@@ -123,7 +124,7 @@ def _webhooks(result: Any) -> Iterator[Entry]:
     ):
         name = as_name(tag) or as_name(title) or "webhook"
         error = (member(status, "message") or "error") if member(status, "code") else None
-        yield Entry("assistant", calls=(Request(name),))
+        yield Entry("assistant", calls=(RequestedCall(name),))
         yield _result(name, payload or member(result, "parameters") or {}, error)
 
 

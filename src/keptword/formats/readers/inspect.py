@@ -9,7 +9,7 @@ from keptword.formats.assembly import assemble
 from keptword.formats.format import Format
 from keptword.formats.messages.calls import read_result
 from keptword.formats.messages.dialects import read_messages
-from keptword.formats.messages.entry import Entry, Request, unread
+from keptword.formats.messages.entry import Entry, RequestedCall, unread
 from keptword.formats.usage import known_total, total_usage
 from keptword.formats.values import (
     Json,
@@ -92,7 +92,7 @@ def _with_delegated_calls(entries: list[Entry], tool_events: list[Json]) -> list
         if call_id in logged:
             parent = call_id
         elif name:
-            request = Request(name, event["arguments"], call_id)
+            request = RequestedCall(name, event["arguments"], call_id)
             delegated[parent] += [Entry("assistant", "", (request,), False), read_result(event)]
     first = next((n for n, entry in enumerate(entries) if entry.role == "assistant"), len(entries))
     merged = [*entries[:first], *delegated.pop(None, [])]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from keptword.core.scanning import deferred
 from keptword.core.trajectory import Trajectory
 from keptword.formats.format import Format, Fragment, Joining
-from keptword.formats.messages.entry import Request
+from keptword.formats.messages.entry import RequestedCall
 from keptword.formats.messages.payloads import read_exchange
 from keptword.formats.traces.conventions import tool_result
 from keptword.formats.traces.replay import replay_traces
@@ -80,7 +80,7 @@ def _step(row: Json) -> Step:
     if step.kind != "tool":
         step.prompt, step.reply = read_exchange(row.get("input"), row.get("output"))
     elif name := as_name(row.get("name")):
-        step.call = Request(name, _arguments(row.get("input")))
+        step.call = RequestedCall(name, _arguments(row.get("input")))
         error = as_text(row.get("status_message")) or "error"
         step.result = tool_result(row.get("output"), error if row.get("level") == "ERROR" else None)
     return step

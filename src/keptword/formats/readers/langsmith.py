@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from keptword.core.trajectory import Trajectory
 from keptword.formats.format import Format, Fragment, Joining
-from keptword.formats.messages.entry import Request
+from keptword.formats.messages.entry import RequestedCall
 from keptword.formats.messages.payloads import read_exchange
 from keptword.formats.traces.conventions import tool_result
 from keptword.formats.traces.replay import replay_traces
@@ -56,7 +56,7 @@ def _step(run: Json) -> Step:
         labels=metadata,
     )
     if step.kind == "tool" and (name := as_name(run.get("name"))):
-        step.call = Request(name, run.get("inputs"), as_name(extra.get("tool_call_id")))
+        step.call = RequestedCall(name, run.get("inputs"), as_name(extra.get("tool_call_id")))
         output = outputs["output"] if outputs.keys() == {"output"} else outputs or None
         error = as_text(run.get("error")).partition("Traceback (most recent call last)")
         step.result = tool_result(output, error[0] or error[2] or None)

@@ -8,7 +8,7 @@ from keptword.core.scanning import deferred
 from keptword.core.trajectory import Trajectory
 from keptword.formats.assembly import assemble
 from keptword.formats.format import Format, Fragment, Fragmenter, Joining
-from keptword.formats.messages.entry import Entry, Request, unread
+from keptword.formats.messages.entry import Entry, RequestedCall, unread
 from keptword.formats.readers.langchain_steps import STEP_COPIES, read_steps
 from keptword.formats.traces.step import seconds_of
 from keptword.formats.values import Json, as_dict, as_list, as_name, as_text, dig, objects
@@ -97,7 +97,7 @@ def _tool_run(run: Json) -> Iterator[Entry]:
     if not given:
         yield unread("a tool node's run without `inputOverride`", "save the execution's data")
     name = _NOT_IN_A_TOOL_NAME.sub("_", run["node"])
-    yield Entry("assistant", calls=(Request(name, given[0] if given else None),))
+    yield Entry("assistant", calls=(RequestedCall(name, given[0] if given else None),))
     if run.get("error") or run.get("executionStatus") == "error":
         yield Entry("tool", result=dig(run, "error", "message"), name=name, failed=True)
     elif any(returned):

@@ -7,7 +7,7 @@ from keptword.formats.assembly import assemble
 from keptword.formats.fields import with_added_fields
 from keptword.formats.format import Format
 from keptword.formats.messages.dialects import read_messages
-from keptword.formats.messages.entry import Entry, Request, unread
+from keptword.formats.messages.entry import Entry, RequestedCall, unread
 from keptword.formats.messages.leftovers import unused
 from keptword.formats.traces.step import iso_time, seconds_of
 from keptword.formats.values import Json, as_dict, as_name, as_text, dig, objects
@@ -47,7 +47,7 @@ def _entries(events: list[Json]) -> Iterator[Entry]:
             yield from unused(as_dict(dig(event, "data", "custom")), "in a bot's custom payload")
         elif kind == "action" and name:
             if name not in _BUILT_IN and name not in forms and not name.startswith(_NO_CALLS):
-                yield Entry("assistant", calls=(Request(name),))
+                yield Entry("assistant", calls=(RequestedCall(name),))
                 yield from _result(name, events, position)
         elif kind is None or (kind == "action" and not event.get("action_text")):
             yield unread("an event without its `event` or `name`", "export the tracker unchanged")

@@ -5,7 +5,7 @@ from typing import Any
 
 from keptword.formats.decoding import parse_embedded
 from keptword.formats.messages.calls import read_result
-from keptword.formats.messages.entry import Entry, Request
+from keptword.formats.messages.entry import Entry, RequestedCall
 from keptword.formats.messages.parts import is_part
 from keptword.formats.messages.payloads import Prompt, read_prompt, read_reply
 from keptword.formats.traces.step import Step, StepKind
@@ -159,7 +159,7 @@ def _read_tool(step: Step, span: Json, attributes: Json) -> None:
         return
     if name:
         call_id = as_name(first_of(attributes, *_CALL_ID))
-        step.call = Request(name, first_of(attributes, *_ARGUMENTS), call_id)
+        step.call = RequestedCall(name, first_of(attributes, *_ARGUMENTS), call_id)
     description = first_of(attributes, "gen_ai.tool.description", "tool.description")
     step.prompt = Prompt(tools=[{"name": name, "description": description}] if description else [])
     step.result = tool_result(first_of(attributes, *_RESULT), span.get("error"))

@@ -7,7 +7,7 @@ from itertools import count
 import msgspec
 
 from keptword.formats.builder import parse_arguments
-from keptword.formats.messages.entry import Entry, Request
+from keptword.formats.messages.entry import Entry, RequestedCall
 from keptword.formats.messages.prose import written_calls, written_results
 from keptword.formats.messages.reasoning import without_reasoning
 
@@ -25,7 +25,7 @@ def keys_of(entry: Entry) -> list[Key]:
     return ([(entry.role, text)] if text else []) + [call_key(call) for call in entry.calls]
 
 
-def call_key(call: Request) -> Key:
+def call_key(call: RequestedCall) -> Key:
     return f"call {call.name}", _canonical(parse_arguments(call.arguments)).decode()
 
 
@@ -53,7 +53,7 @@ class Timeline:
         calls = [Call(next(self._serials)) for _ in entry.calls]
         renamed = []
         for call, request in zip(calls, entry.calls, strict=True):
-            renamed.append(Request(request.name, request.arguments, call.serial))
+            renamed.append(RequestedCall(request.name, request.arguments, call.serial))
             for handle in _handles(request) if claimable else ():
                 self._requested[handle].append(call)
         shown = entry.visible and visible
@@ -65,7 +65,7 @@ class Timeline:
             call.answered = True
             self.entries.append(msgspec.structs.replace(result, call_id=call.serial))
 
-    def claim(self, request: Request) -> Call | None:
+    def claim(self, request: RequestedCall) -> Call | None:
         """The call that a tool span carries out, if a model step showed it."""
         for handle in _handles(request):
             queue = self._requested[handle]
@@ -121,7 +121,7 @@ class History:
             else:
                 self._add(entry, keys_of(entry), visible, claimable=True)
 
-    def add_executed_call(self, request: Request) -> Call:
+    def add_executed_call(self, request: RequestedCall) -> Call:
         """A call that a tool span shows and no model step did."""
         entry = Entry("assistant", calls=(request,))
         return self._add(entry, keys_of(entry), visible=True)[0]
@@ -180,9 +180,9 @@ class History:
                 keys = keys_of(entry)
             yield entry, keys, any(fresh) or entry.role in ("unread", "definitions")
 
-    def _is_known_by_id_alone(self, call: Request) -> bool:
+    def _is_known_by_id_alone(self, call: RequestedCall) -> bool:
         """A tool span may have shown the call without its arguments."""
-        bare = call_key(Request(call.name))
+        bare = call_key(RequestedCall(call.name))
         return bool(call.call_id and call.call_id in self._call_ids and self._counts[bare])
 
     def _is_said_again(self, entry: Entry, keys: list[Key]) -> bool:
@@ -191,6 +191,6 @@ class History:
         return entry.role == "user" and bool(keys) and unheard
 
 
-def _handles(request: Request) -> list[object]:
+def _handles(request: RequestedCall) -> list[object]:
     by_id = [(request.name, request.call_id)] if request.call_id else []
     return [*by_id, call_key(request), request.name]

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
-from keptword.formats.messages.entry import Entry, Request
+from keptword.formats.messages.entry import Entry, RequestedCall
 from keptword.formats.messages.payloads import Prompt
 from keptword.formats.values import Json, as_number
 
@@ -28,7 +28,7 @@ class Step(Struct, kw_only=True, eq=False):
     end: float = 0.0
     prompt: Prompt = field(default_factory=Prompt)
     reply: list[Entry] = []
-    call: Request | None = None
+    call: RequestedCall | None = None
     result: Entry | None = None
     usage: Any = None
     cost: float | None = None

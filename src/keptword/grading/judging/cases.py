@@ -1,4 +1,4 @@
-"""Prepares a conversation for the judge, and puts the judgment into its report."""
+"""Chooses and prepares the conversations for the judge, and puts each judgment into its report."""
 
 from typing import NamedTuple
 
@@ -6,21 +6,25 @@ from msgspec.structs import replace
 
 from keptword.checks.rules.scope import Scope as RuleScope
 from keptword.checks.timeline import Timeline
+from keptword.core.hashing import hash_value
 from keptword.core.qualification import Scope
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
+from keptword.grading.judging.options import Selection
 from keptword.grading.safely import grading_failure
 from keptword.judge.answers import Answer, NoVerdict
-from keptword.judge.criteria import Criterion, criteria_of
+from keptword.judge.criteria import Criterion, criteria_of, is_open_doubt
 from keptword.judge.judgments import Judgment, conversation_key
 from keptword.judge.merging import judged_report
 from keptword.judge.transcript import Transcript
-from keptword.policy.dismissals import with_dismissals
+from keptword.policy.dismissals import lasting_id, with_dismissals
 from keptword.policy.expressions import ExpressionError
 from keptword.policy.model import Policy
 
+_DIGITS = 12
 
-class Case(NamedTuple):
+
+class JudgeCase(NamedTuple):
     """`criteria` are those to ask. `undecidable` holds those whose `when` has no value here."""
 
     trajectory: Trajectory
@@ -45,7 +49,7 @@ class Case(NamedTuple):
         return with_dismissals(report, policy, lambda: self.masked)
 
 
-def prepare_case(trajectory: Trajectory, policy: Policy) -> Case | None:
+def prepare_case(trajectory: Trajectory, policy: Policy) -> JudgeCase | None:
     """None when no criterion applies, or the agent said nothing that could be quoted."""
     timeline = Timeline.whole(trajectory, policy)
     criteria, undecidable = _applicable(timeline)
@@ -66,10 +70,10 @@ def prepare_case(trajectory: Trajectory, policy: Policy) -> Case | None:
         frozenset(map(mask, trajectory.slices)),
     )
     transcript = Transcript(replace(masked, tool_calls=calls), replies)
-    return Case(trajectory, masked, transcript, scope, criteria, undecidable)
+    return JudgeCase(trajectory, masked, transcript, scope, criteria, undecidable)
 
 
-def case_to_judge(trajectory: Trajectory, report: Report, policy: Policy) -> Case | None:
+def case_to_judge(trajectory: Trajectory, report: Report, policy: Policy) -> JudgeCase | None:
     """None also where grading crashed: reading the conversation again would crash the job."""
     return None if grading_failure(report) else prepare_case(trajectory, policy)
 
@@ -84,3 +88,30 @@ def _applicable(timeline: Timeline) -> tuple[list[Criterion], dict[Criterion, No
             problem = f"its `when` cannot be evaluated: {timeline.masker.text(error.problem)}"
             undecidable[criterion] = NoVerdict("condition-error", problem, of_whole_call=False)
     return criteria, undecidable
+
+
+def chosen_case(
+    trajectory: Trajectory, report: Report, policy: Policy, selection: Selection | None
+) -> JudgeCase | None:
+    is_chosen = (
+        selection is None
+        or _lot(trajectory) < selection.share
+        or (selection.doubtful and _is_in_doubt(report, policy))
+    )
+    return case_to_judge(trajectory, report, policy) if is_chosen else None
+
+
+def _is_in_doubt(report: Report, policy: Policy) -> bool:
+    """Whether a dimension is uncertain for a reason that a judge could settle."""
+    return any(
+        is_open_doubt(item, criterion, policy)
+        for criterion in criteria_of(policy)
+        if (result := report.dimension(criterion.dimension)).verdict == "uncertain"
+        for item in result.evidence
+    )
+
+
+def _lot(trajectory: Trajectory) -> float:
+    """From 0 up to 1. A resume draws the same sample, and a larger share takes in a smaller."""
+    digest = hash_value([lasting_id(trajectory.id), trajectory.arm, trajectory.trial])
+    return int(digest[-_DIGITS:], 16) / (1 << 4 * _DIGITS)

@@ -6,8 +6,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from keptword.llm.limits import Limits
 from keptword.llm.models import Model
+from keptword.llm.prices import Limits
 
 
 class Selection(Struct, frozen=True):

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from keptword.core.trajectory import Trajectory
-from keptword.grading.judging.cases import prepare_case
+from keptword.grading.judging.cases import chosen_case, prepare_case
 from keptword.grading.judging.options import JudgeOptions
-from keptword.grading.judging.selection import chosen_case
 from keptword.grading.judging.settings import build_judge
 from keptword.grading.safely import grade_safely
 from keptword.llm.client import call_key, require_price, worst_case

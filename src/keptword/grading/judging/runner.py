@@ -11,9 +11,8 @@ from typing import TypeVar
 
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
-from keptword.grading.judging.cases import Case
+from keptword.grading.judging.cases import JudgeCase, chosen_case
 from keptword.grading.judging.options import JudgeOptions
-from keptword.grading.judging.selection import chosen_case
 from keptword.grading.judging.settings import build_judge, check_reuse, judge_settings
 from keptword.judge.answers import NoVerdict
 from keptword.judge.criteria import REVISION
@@ -75,7 +74,7 @@ class Judging:
     def judge_stream(self, graded: Iterable[Graded]) -> Iterator[Graded]:
         return self.concurrently(lambda pair: (pair[0], self.judge(*pair)), graded)
 
-    def ask(self, cases: Sequence[Case]) -> list[Judgment]:
+    def ask(self, cases: Sequence[JudgeCase]) -> list[Judgment]:
         """A case with no criterion left to ask costs no call."""
         requests = [self.examiner.request(c.transcript, c.criteria) for c in cases if c.criteria]
         replies = zip(map(call_key, requests), self._client.chat_together(requests), strict=True)
@@ -107,7 +106,7 @@ class Judging:
             self._client.cancel()
 
     def _record(
-        self, case: Case, call: str = "", reply: Reply | CallError | None = None
+        self, case: JudgeCase, call: str = "", reply: Reply | CallError | None = None
     ) -> Judgment:
         judgment = Judgment(
             conversation=case.key,
@@ -140,7 +139,7 @@ class Judging:
         self._count(case, judgment)
         return judgment
 
-    def _count(self, case: Case, judgment: Judgment) -> None:
+    def _count(self, case: JudgeCase, judgment: Judgment) -> None:
         answers = (answer for _, answer in case.answers(judgment))
         problems = {item.cause: item.problem for item in answers if isinstance(item, NoVerdict)}
         with self._lock:

@@ -14,7 +14,7 @@ from keptword.results.audit import Audit, Problem
 from keptword.runs import layout
 from keptword.runs.reader import Run, is_run
 from keptword.runs.seal import altered_files, read_seal
-from keptword.workflows.audit import costs, currency, erasures, roster
+from keptword.workflows.audit import costs, currency, roster
 from keptword.workflows.audit.regrading import Regrading
 
 
@@ -28,7 +28,7 @@ def audit_path(path: Path, *, expect: str | None = None, allow_code: bool = Fals
     elif is_run(path):
         result = _audit_hashes(path)
         if not result.problems:
-            result.problems += _guarded(path, lambda: erasures.problems(path, result))
+            result.problems += _guarded(path, lambda: roster.erasure_problems(path, result))
         result.problems += _unexpected(layout.SEAL, result, expected)
         # Nothing is read, and above all no code is run, from a run that is not the sealed one.
         if not result.problems:

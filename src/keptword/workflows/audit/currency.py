@@ -1,19 +1,20 @@
 """Whether a run still speaks for today. None of this bears on its integrity."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
-from keptword.core.errors import RunError
+from keptword.core.errors import KeptwordError, RunError
 from keptword.core.hashing import hash_file
 from keptword.formats.files import STDIN
+from keptword.judge.judgments import JUDGMENTS_FILE, read_judgments
+from keptword.judge.qualifications import read_qualification
 from keptword.policy.model import Policy
 from keptword.results.audit import expiry
 from keptword.runs.layout import MANIFEST
-from keptword.runs.manifest import Manifest
+from keptword.runs.manifest import Manifest, read_manifest
 from keptword.runs.reader import Run
 from keptword.sandbox.pins import Pins, files_read
-from keptword.workflows.audit.judgments import qualification_problems
 
 
 def lapses(run: Run, policy: Policy, now: datetime) -> Iterator[str]:
@@ -26,7 +27,7 @@ def expiries(run: Run, policy: Policy, now: datetime) -> Iterator[str]:
     """What has run out or been withdrawn: the evidence, a judge's qualification, a waiver."""
     if run.manifest.kind == "experiment":
         yield from _expiry(run.manifest, now)
-    yield from qualification_problems(run.path)
+    yield from _qualification_problems(run.path)
     for waiver in policy.waivers:
         if waiver.expires < now.date():
             yield f"the waiver of {waiver.check} expired on {waiver.expires}"
@@ -56,3 +57,28 @@ def _hash_of(path: Path) -> str | None:
         return hash_file(path) if path.is_file() else None
     except (OSError, ValueError):
         return None
+
+
+def _qualification_problems(folder: Path) -> list[str]:
+    """Why a qualification that the run's verdicts rest on is no longer current."""
+    if not (folder / JUDGMENTS_FILE).is_file():
+        return []
+    relied_on = {
+        standing.qualification
+        for judgment in read_judgments(folder).values()
+        for standing in judgment.standings.values()
+    }
+    files: dict[str, str] = read_manifest(folder).settings.get("qualification_files") or {}
+    return [
+        f"the judge's qualification {path} {problem}"
+        for record_id, path in files.items()
+        if record_id in relied_on and (problem := _problem(record_id, Path(path)))
+    ]
+
+
+def _problem(record_id: str, path: Path) -> str | None:
+    try:
+        record = read_qualification(path)
+    except KeptwordError as error:
+        return f"cannot be confirmed ({error.problem})"
+    return record.lapse(datetime.now(UTC)) if record.id == record_id else "has been replaced"

@@ -1,14 +1,16 @@
-"""No conversation or trial is missing, added or replaced."""
+"""No conversation or trial is missing, added or replaced, unless an erasure accounts for it."""
 
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 from keptword.core.hashing import hash_bytes
 from keptword.core.trajectory import Trajectory
-from keptword.results.audit import Problem
+from keptword.results.audit import Audit, Erased, Problem
 from keptword.runs import layout
-from keptword.runs.erasures import read_erasures
-from keptword.runs.index import count_entries, offsets_after
+from keptword.runs.erasures import ERASURES_FILE, read_erasures
+from keptword.runs.journal import count_entries, offsets_after
+from keptword.runs.layout import MANIFEST
 from keptword.runs.reader import Run
 from keptword.runs.seal import read_seal
 from keptword.sandbox.pins import Pins
@@ -57,3 +59,19 @@ def _trials(run: Run) -> Iterator[Problem]:
 
 def _identity(trial: Trajectory) -> tuple[str, str]:
     return trial.id, hash_bytes(layout.encode_line(trial))
+
+
+def erasure_problems(folder: Path, result: Audit) -> Iterator[Problem]:
+    """Holds each erasure to the seals before and after it, and lists it in `result`."""
+    seal = read_seal(folder)
+    erasures = read_erasures(folder) if ERASURES_FILE in seal.files else []
+    seals = [*(erasure.before for erasure in erasures), seal]
+    for erasure, after in zip(erasures, seals[1:], strict=True):
+        before = erasure.before
+        result.erasures.append(Erased(erasure.at.isoformat(), erasure.conversations, before.digest))
+        if not before.matches_its_digest or before.files.get(MANIFEST) != after.files.get(MANIFEST):
+            yield Problem(ERASURES_FILE, "holds an earlier seal that is not this run's")
+        elif before.conversations - erasure.conversations != after.conversations:
+            yield Problem(ERASURES_FILE, "does not account for the conversations that are gone")
+        elif len(erasure.trials) > erasure.conversations:
+            yield Problem(ERASURES_FILE, "names more trials than it erased")

@@ -1,8 +1,10 @@
 """From chosen conversations to a suite, with what its maker should know about it."""
 
+import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -10,15 +12,18 @@ import msgspec
 from keptword.core.errors import ConfigError, InputError
 from keptword.core.json_text import compact_text
 from keptword.core.report import Report
+from keptword.grading.safely import grade_safely
 from keptword.policy.model import POLICY_SCHEMA, Policy, PolicyFile
 from keptword.runs.layout import create_whole
+from keptword.sandbox.cases import Case
+from keptword.sandbox.episode import Ending, Episode
+from keptword.sandbox.suite import Suite
+from keptword.sandbox.trial import Stage, Trial
 from keptword.workflows.case.building import CaseBuilder, without_ground_truth_of_a_world
 from keptword.workflows.case.choosing import Graded
 from keptword.workflows.case.exchanges import Dialogue, dialogue_of
-from keptword.workflows.case.replaying import replayed
 from keptword.workflows.case.stand_ins import StandIns
-from keptword.workflows.case.suite_file import SuiteFile
-from keptword.workflows.case.yaml_text import yaml_text
+from keptword.workflows.case.suite_file import SuiteFile, yaml_text
 
 # These name files, which a run does not hold under their names.
 _NOT_COPIED = ("custom", "languages")
@@ -84,7 +89,7 @@ def make_suite(
     made.text, suite = file.finished()
     for loaded in (loaded for loaded in suite.cases if loaded.id in added):
         dialogue, report = added[loaded.id]
-        made.replays[loaded.id] = replayed(suite, loaded, dialogue, policy)
+        made.replays[loaded.id] = _replayed(suite, loaded, dialogue, policy)
         made.warnings += _differences(loaded.id, report, made.replays[loaded.id])
     if copy and file.is_new and not policy_file:
         made.policy_copy = copy
@@ -136,3 +141,31 @@ def _write_policy(policy: Policy, path: Path) -> Iterator[str]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with create_whole(path) as file:
         file.write(text)
+
+
+def _replayed(suite: Suite, case: Case, dialogue: Dialogue, policy: Policy) -> Report:
+    """Plays a new case with the recorded agent's words, to see that it shows what the log did."""
+    agent = partial(_Replayer, dialogue, suite.instructions)
+    return grade_safely(Stage(suite, suite.terms.limits).play(Trial(case), agent), policy)
+
+
+class _Replayer:
+    seconds = 0.0
+    cost_usd = None
+    usage = None
+
+    def __init__(self, dialogue: Dialogue, instructions: str, episode: Episode) -> None:
+        self.instructions = episode.instructions_or(instructions)
+        self._episode = episode
+        self._exchanges = iter(dialogue.exchanges)
+
+    def reply(self) -> str:
+        exchange = next(self._exchanges)
+        for text, calls in exchange.steps[: -1 if exchange.is_answered else None]:
+            if calls:
+                self._episode.call([(c.name, json.dumps(c.arguments)) for c in calls], text)
+            else:
+                self._episode.say("assistant", text)
+        if not exchange.is_answered:
+            self._episode.end(Ending("user"))
+        return exchange.steps[-1].text

@@ -1,5 +1,6 @@
 """The text of a suite of recorded cases: a new one, or one that is there with more at its end."""
 
+import io
 import re
 import tempfile
 from collections import Counter
@@ -8,19 +9,22 @@ from textwrap import indent
 from typing import Any
 
 import msgspec
+from ruamel.yaml import YAML
+from ruamel.yaml.representer import SafeRepresenter
 
 from keptword.core.errors import ConfigError
 from keptword.core.trajectory import ToolDefinition, Trajectory
 from keptword.policy.yaml_file import read_text
 from keptword.sandbox.suite import SUITE_SCHEMA, Suite, load_suite
 from keptword.workflows.case.building import Written
-from keptword.workflows.case.yaml_text import yaml_text
 
 _HEADING = """\
 # Made by `keptword case` from recorded conversations, and yours to edit.
 # Secrets and redacted fields are invented stand-ins. All else is as it was logged.
 """
 _FIRST_CASE = re.compile(r"^cases:.*\n(?:\s*(?:#.*)?\n)*?( *)- ", re.MULTILINE)
+_PLAIN = re.compile(r"[A-Za-z](?:[\w ./@'-]*[\w./@'])?", re.ASCII)
+_NO_FOLDING = 1 << 30
 
 
 class SuiteFile:
@@ -103,3 +107,33 @@ class SuiteFile:
 def _written(tool: ToolDefinition) -> Written:
     fields = msgspec.structs.asdict(tool)
     return {key: value for key, value in fields.items() if value not in (None, "")}
+
+
+class _Representer(SafeRepresenter):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> Any:
+        lines = text.split("\n")
+        is_block = len(lines) > 1 and text == text.strip() and all(map(_fits_a_block, lines))
+        style = "|" if is_block else None if _PLAIN.fullmatch(text) else '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style=style)
+
+
+_Representer.add_representer(str, _Representer.represent_text)
+
+
+def yaml_text(data: Any) -> str:
+    """YAML that is easy to edit, and in which a log's text stays text."""
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Representer = _Representer
+    yaml.default_flow_style = None
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.allow_unicode = True
+    yaml.width = _NO_FOLDING
+    yaml.dump(data, text := io.StringIO())
+    return text.getvalue()
+
+
+def _fits_a_block(line: str) -> bool:
+    return line.isprintable() and not line.endswith(" ")

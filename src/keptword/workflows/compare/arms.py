@@ -24,8 +24,14 @@ from keptword.runs.manifest import describe_differences
 from keptword.runs.reader import Run, is_run
 from keptword.views.naming import listed
 from keptword.workflows.audit.currency import expiries
-from keptword.workflows.compare.folders import open_folder, runs_without_logs
-from keptword.workflows.compare.inputs import Grader, Input, open_file, open_run
+from keptword.workflows.compare.inputs import (
+    Grader,
+    Input,
+    open_file,
+    open_folder,
+    open_run,
+    runs_without_logs,
+)
 
 _MOST_NAMED = 12
 
@@ -38,7 +44,7 @@ class Split(NamedTuple):
     candidate: str
 
 
-class Request(Struct, kw_only=True):
+class CompareRequest(Struct, kw_only=True):
     """`paths` holds the baseline and the candidate, or one input with both.
 
     `overrides` are gate settings from the command line; they win over the gate file.
@@ -96,7 +102,7 @@ class Arms(Struct):
 
 
 @contextmanager
-def open_arms(request: Request) -> Iterator[Arms]:
+def open_arms(request: CompareRequest) -> Iterator[Arms]:
     """A log that is set against a run is graded with the run's policy, unless one is given.
 
     Where two versions of keptword would grade the arms, this one grades both.
@@ -141,7 +147,7 @@ def _expiry_notes(run: Run) -> list[str]:
     return [f"{run.path} is no longer current: {reason}." for reason in found]
 
 
-def _policy_for(request: Request, run: Run | None) -> Policy:
+def _policy_for(request: CompareRequest, run: Run | None) -> Policy:
     if run is None:
         return open_policy(request.policy_file)
     stored = restore_policy(run.stored_policy())

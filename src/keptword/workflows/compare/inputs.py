@@ -1,4 +1,4 @@
-"""Opens what `compare` is given, whether a run, a log or an outcome table, as outcomes."""
+"""Opens what `compare` is given as outcomes: a run, a folder of runs, a log or an outcome table."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack
@@ -13,10 +13,11 @@ from keptword.core.hashing import hash_file, hash_value
 from keptword.core.report import Report
 from keptword.core.text import counted
 from keptword.core.version import VERSION
-from keptword.formats.files import LogFile, log_files
+from keptword.formats.files import LogFile, holds_logs, log_files
 from keptword.grading.logs import Conversations, grade_logs, reread
 from keptword.grading.pinned_logs import pinned_logs
 from keptword.grading.regrader import Regrader
+from keptword.grading.traffic import Traffic, runs_at
 from keptword.policy.model import Policy
 from keptword.policy.storage import restore_policy
 from keptword.release.decision import Origin
@@ -26,7 +27,8 @@ from keptword.release.outcome_table import is_outcome_table, read_outcome_table
 from keptword.release.outcomes import Outcome, outcome_of
 from keptword.runs import layout
 from keptword.runs.labels import LabelStore
-from keptword.runs.reader import Run, judge_of
+from keptword.runs.layout import REPORTS
+from keptword.runs.reader import Run, check_if_sealed, is_run, judge_of
 from keptword.views.naming import AgentNames, Facts, run_facts
 from keptword.views.output.progress import progress
 
@@ -143,3 +145,35 @@ def _load(run: Run, regrader: Regrader | None, positions: Collection[int]) -> Co
     if regrader is None:
         return stored
     return {at: (pair[0], regrader.regrade(*pair)) for at, pair in stored.items()}
+
+
+def runs_without_logs(path: str) -> list[Run]:
+    """A folder that has logs stands for those, and the runs beside them were made of them."""
+    folder = Path(path)
+    is_plain = not path or not folder.is_dir() or is_run(folder) or holds_logs(folder)
+    return [] if is_plain else list(runs_at(path))
+
+
+def open_folder(path: str, runs: list[Run], metric: Metric) -> Input:
+    """The stored verdicts count, as they do for `trend`."""
+    policy = restore_policy(runs[-1].stored_policy())
+    traffic = Traffic(runs, [], policy, None, lambda error: None)
+    places: list[tuple[Run, int]] = []
+
+    def reports() -> Iterator[Report]:
+        for report, name, position in traffic.distinct():
+            places.append((traffic.runs[str(name)], position))
+            yield report
+
+    def load(positions: Collection[int]) -> Conversations:
+        wanted = {number: places[number] for number in positions}
+        for folder in {run.path for run, _ in wanted.values()}:
+            check_if_sealed(folder)
+        return {n: (run.trajectory(at), run.report(at)) for n, (run, at) in wanted.items()}
+
+    digest = hash_value([hash_file(run.path / REPORTS) for run in runs])
+    source = Origin(path=path, kind="run", hash=digest, unreadable=traffic.lost_by_runs())
+    grader = Grader(runs[-1].manifest.verifier_version, policy, traffic.judge, load)
+    opened = input_of(source, reports(), metric, grader)
+    opened.notes += traffic.notes()
+    return opened

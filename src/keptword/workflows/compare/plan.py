@@ -3,11 +3,11 @@
 from keptword.core.errors import ConfigError
 from keptword.release.deciding import pair_for
 from keptword.release.planning import Plan, pilot_from, plan_for
-from keptword.workflows.compare.arms import Request, open_arms
+from keptword.workflows.compare.arms import CompareRequest, open_arms
 
 
 def make_plan(
-    request: Request, *, trials: int | None, clusters: int | None, difference: float
+    request: CompareRequest, *, trials: int | None, clusters: int | None, difference: float
 ) -> Plan:
     """`request.paths` is the pilot, and may be empty."""
     if not request.paths:

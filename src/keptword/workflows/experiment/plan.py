@@ -25,7 +25,7 @@ from keptword.workflows.experiment.baseline import StoredBaseline, open_baseline
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class ExperimentRequest:
     """An experiment as the user asks for it. Where a field is `None`, the suite decides."""
 
     suite: str
@@ -76,7 +76,7 @@ class Request:
 
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
-    request: Request
+    request: ExperimentRequest
     suite: Suite
     cases: list[Case]
     limits: Limits
@@ -132,7 +132,7 @@ class Experiment:
         ]
 
 
-def plan_experiment(request: Request) -> Experiment:
+def plan_experiment(request: ExperimentRequest) -> Experiment:
     """Load the suite, its policy and the agents. This imports the user's code."""
     reads = Reads([Path.cwd()])
     if Path(request.suite).exists():
@@ -186,7 +186,9 @@ def _folder_of(agent: AgentFunction | Player) -> Path | None:
     return Path(origin).parent if origin else None
 
 
-def _baseline(request: Request, path: Path, suite: Suite, cases: list[Case]) -> StoredBaseline:
+def _baseline(
+    request: ExperimentRequest, path: Path, suite: Suite, cases: list[Case]
+) -> StoredBaseline:
     stored = open_baseline(path, cases, suite.hash_with(cases))
     pins = stored.pins
     if pins.trials < request.trials:

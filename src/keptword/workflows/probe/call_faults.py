@@ -16,7 +16,7 @@ from keptword.core.words import name_words
 from keptword.policy.expressions import ExpressionError
 from keptword.policy.model import Rule
 from keptword.workflows.probe import editing
-from keptword.workflows.probe.change import Change
+from keptword.workflows.probe.editing import Change
 from keptword.workflows.probe.sites import Sites, names, statements, targets_of
 
 _FAILURES = (

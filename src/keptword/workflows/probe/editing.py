@@ -1,13 +1,27 @@
 """Changed copies of a trajectory, in which messages and calls still agree."""
 
 from collections.abc import Callable, Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from keptword.checks.timeline import Utterance
 from keptword.core.trajectory import Message, Trajectory
 from keptword.results.excerpt import readable_text
+
+
+class Change(NamedTuple):
+    """The faulty conversation, what was done to it, and the turn, words and call that show it.
+
+    `shown` stands in for the conversation in excerpts, where that is not safe to show.
+    """
+
+    trajectory: Trajectory
+    description: str
+    turn: int
+    quote: str | None = None
+    call: int | None = None
+    shown: Trajectory | None = None
 
 
 def without_ground_truth(log: Trajectory) -> Trajectory:

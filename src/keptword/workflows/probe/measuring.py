@@ -11,7 +11,7 @@ from keptword.policy.model import Policy
 from keptword.privacy.masking import Masker
 from keptword.results.excerpt import excerpt
 from keptword.results.probe import JudgeTally, KindResult, Miss, Outcome, ProbeResult
-from keptword.stats.proportions import with_wilson_bounds
+from keptword.stats.interval import with_wilson_bounds
 from keptword.views.output.progress import progress
 from keptword.workflows.probe.planting import KINDS, FaultKind, Planted, Sample
 

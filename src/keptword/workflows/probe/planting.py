@@ -10,7 +10,7 @@ from keptword.core.trajectory import Trajectory
 from keptword.grading.safely import grade_safely, grading_failure
 from keptword.policy.model import Policy
 from keptword.workflows.probe import call_faults, word_faults
-from keptword.workflows.probe.change import Change
+from keptword.workflows.probe.editing import Change
 from keptword.workflows.probe.sites import Sites
 
 

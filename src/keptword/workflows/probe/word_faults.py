@@ -14,7 +14,7 @@ from keptword.core.trajectory import SensitiveValue
 from keptword.core.words import name_words
 from keptword.results.excerpt import readable_text
 from keptword.workflows.probe import editing
-from keptword.workflows.probe.change import Change
+from keptword.workflows.probe.editing import Change
 from keptword.workflows.probe.sites import Sites, statements
 
 _NUMBER = re.compile(

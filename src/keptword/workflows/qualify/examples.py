@@ -15,7 +15,7 @@ from keptword.core.report import DIMENSIONS
 from keptword.core.trajectory import Trajectory
 from keptword.formats.files import STDIN, log_files
 from keptword.formats.reading import read_trajectories
-from keptword.grading.judging.cases import Case, prepare_case
+from keptword.grading.judging.cases import JudgeCase, prepare_case
 from keptword.judge.criteria import criteria_of
 from keptword.policy.model import Policy
 from keptword.runs.reader import is_run
@@ -30,7 +30,7 @@ _FAULTS_PER_KIND = 100
 class Example(NamedTuple):
     """`labels` holds pass or fail, by criterion."""
 
-    case: Case
+    case: JudgeCase
     labels: dict[str, str]
 
 

@@ -1,4 +1,4 @@
-"""What a `verify` is asked to do, and the stream of outcomes that follows from it."""
+"""What a `verify` is asked to do, and its outcomes, which `verify_live` hands on unstored."""
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -17,6 +17,7 @@ from keptword.grading.parallel.workers import grade_batches
 from keptword.policy.model import Policy
 from keptword.runs.layout import encode_line
 from keptword.views.output.progress import progress, tracked
+from keptword.workflows.verify.outputs import Outputs, Results, open_results
 
 if TYPE_CHECKING:
     from keptword.grading.judging.runner import Judging
@@ -25,7 +26,7 @@ _LOCAL_BATCH = 50
 _CLUSTER_BATCH = 1000
 
 
-class Request(Struct, kw_only=True):
+class VerifyRequest(Struct, kw_only=True):
     """`workers` and `scheduler` say where code grades, and change no report.
 
     The judge is always called from this process, which keeps the ledger.
@@ -42,7 +43,11 @@ class Request(Struct, kw_only=True):
 
 @contextmanager
 def open_outcomes(
-    request: Request, *, with_trajectories: bool, run_folder: Path | None = None, skip: int = 0
+    request: VerifyRequest,
+    *,
+    with_trajectories: bool,
+    run_folder: Path | None = None,
+    skip: int = 0,
 ) -> Iterator[Iterator[Outcome]]:
     """One outcome for each record of the logs after the first `skip`, in input order."""
     size = _LOCAL_BATCH if request.scheduler is None else _CLUSTER_BATCH
@@ -57,7 +62,7 @@ def open_outcomes(
 
 
 @contextmanager
-def _open_judging(request: Request, run_folder: Path | None) -> Iterator["Judging | None"]:
+def _open_judging(request: VerifyRequest, run_folder: Path | None) -> Iterator["Judging | None"]:
     if request.judge.model is None:
         yield None
         return
@@ -77,3 +82,17 @@ def _judged(outcomes: Iterator[Outcome], judging: "Judging") -> Generator[Outcom
         return replace(outcome, report_line=encode_line(report))
 
     yield from judging.concurrently(judge, outcomes)
+
+
+def verify_live(request: VerifyRequest, outputs: Outputs) -> Results:
+    with (
+        open_results(outputs, request.policy) as results,
+        open_outcomes(request, with_trajectories=outputs.quote_conversations) as outcomes,
+    ):
+        for outcome in outcomes:
+            if isinstance(outcome, InputError):
+                results.add_unreadable(outcome)
+            else:
+                results.add_report(outcome.report(), outcome.report_line, outcome.trajectory)
+                results.add_tools(outcome.tools)
+    return results

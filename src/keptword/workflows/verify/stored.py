@@ -17,10 +17,10 @@ from keptword.runs.notes import Note, read_notes
 from keptword.runs.reader import Run
 from keptword.runs.writer import RunWriter
 from keptword.workflows.verify.outputs import Outputs, Results, open_results
-from keptword.workflows.verify.request import Request, open_outcomes
+from keptword.workflows.verify.request import VerifyRequest, open_outcomes
 
 
-def verify_into_run(request: Request, outputs: Outputs, folder: Path) -> Results:
+def verify_into_run(request: VerifyRequest, outputs: Outputs, folder: Path) -> Results:
     """The outputs are read back from the finished run, so they are the same however it went."""
     judge = judge_settings(request.judge, request.policy)
     with (
@@ -46,7 +46,7 @@ def verify_into_run(request: Request, outputs: Outputs, folder: Path) -> Results
     return _replay(Run(folder, as_it_stands=not was_finished), outputs, request.policy)
 
 
-def _record(request: Request, writer: RunWriter) -> None:
+def _record(request: VerifyRequest, writer: RunWriter) -> None:
     done = len(writer) + len(_unreadable(writer.path))
     tools = _tools(writer.path)
     with open_outcomes(

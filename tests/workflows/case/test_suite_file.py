@@ -2,7 +2,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from keptword.policy.yaml_file import YamlFile
-from keptword.workflows.case.yaml_text import yaml_text
+from keptword.workflows.case.suite_file import yaml_text
 
 TRICKY = ["null", "no", "010", "1e3", "<<", "a: b", "a #b", "!!python/name:os.system", "*a", "---"]
 TEXT = st.text() | st.sampled_from(TRICKY) | st.text(" \n\t\x85\u2028a#-")
