@@ -10,7 +10,7 @@ from keptword.core.errors import RunError
 from keptword.core.hashing import hash_file
 from keptword.core.trajectory import Usage
 from keptword.llm import ledger as ledger_module
-from keptword.llm import ledger_store as owners
+from keptword.llm import ledger_store
 from keptword.llm.chat import CallError
 from keptword.llm.costs import check_ledger, read_costs, reconcile
 from keptword.llm.ledger import Ledger, Reservation, Settlement
@@ -68,8 +68,8 @@ def test_a_call_blocked_only_by_one_in_flight_waits_for_it():
 
 def test_nobody_waits_for_a_process_that_died(monkeypatch):
     with subprocess.Popen([sys.executable, "-c", ""]) as ended:
-        owner = f"{ended.pid} {owners.this_process().partition(' ')[2]}"
-    monkeypatch.setattr(owners, "this_process", lambda: owner)
+        owner = f"{ended.pid} {ledger_store.this_process().partition(' ')[2]}"
+    monkeypatch.setattr(ledger_store, "this_process", lambda: owner)
     with Ledger(None, Limits(1000)) as ledger:
         reserve(ledger, "a", lease=3600)
         assert refusal(ledger, "b") == "budget-exhausted"

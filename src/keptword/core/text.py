@@ -1,6 +1,7 @@
 """Makes untrusted text safe to show, and words the counts that every view prints."""
 
 import re
+from collections.abc import Sequence
 
 # Controls can drive a terminal, direction overrides can reorder what a reader sees, and XML
 # cannot hold surrogates or the two non-characters.
@@ -34,6 +35,11 @@ def markdown_text(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    rest = len(names) - most
+    return ", ".join(names[:most]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def percent(part: int, whole: int) -> str:

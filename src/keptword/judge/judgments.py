@@ -1,6 +1,5 @@
 """What the judge replied about a conversation, kept so that a regrade needs no call."""
 
-import os
 import threading
 from pathlib import Path
 
@@ -88,15 +87,11 @@ class JudgmentLog:
         self._path = folder / JUDGMENTS_FILE
         self._lock = threading.Lock()
         self._path.touch(mode=layout.OWNER_ONLY)
-        with self._path.open("r+b") as file:
-            # Drops a last line that a crash cut short.
-            file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
+        layout.drop_unfinished_line(self._path)
 
     def append(self, judgment: Judgment) -> None:
-        with self._lock, self._path.open("ab") as file:
-            file.write(layout.encode_line(judgment))
-            file.flush()
-            os.fsync(file.fileno())
+        with self._lock:
+            layout.append_lines(self._path, [judgment])
 
 
 def read_judgments(folder: Path) -> dict[str, Judgment]:

@@ -12,7 +12,6 @@ import msgspec
 from keptword.core.errors import RunError
 from keptword.core.trajectory import Usage
 from keptword.llm import ledger_store
-from keptword.llm import ledger_store as owners
 from keptword.llm.chat import CallError, RefusalCause, Reply, Spender
 from keptword.llm.costs import Costs, add_up
 from keptword.llm.models import Model
@@ -173,7 +172,7 @@ class Ledger:
                 return None
         lease_ends_at = time.time() + lease_seconds
         return [
-            self._insert(call, "reserved", owners.this_process(), lease_ends_at)
+            self._insert(call, "reserved", ledger_store.this_process(), lease_ends_at)
             if reply is None
             else reply
             for call, reply in zip(wanted, replies, strict=True)
@@ -185,7 +184,7 @@ class Ledger:
         for attempt, key, held, owner, lease_ends_at in self._db.execute(
             "SELECT id, key, held, owner, lease_ends_at FROM attempts WHERE state = 'reserved'"
         ).fetchall():
-            if time.time() > lease_ends_at or owners.has_ended(owner):
+            if time.time() > lease_ends_at or ledger_store.has_ended(owner):
                 self._db.execute("UPDATE attempts SET state = 'unknown' WHERE id = ?", (attempt,))
             else:
                 alive.append((key, held))

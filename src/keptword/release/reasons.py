@@ -4,6 +4,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from keptword.core.text import first_few
 from keptword.release.decision import DimensionChange, GateVerdict, Origin, SliceChange
 from keptword.release.gate import Gate
 from keptword.release.limits import Measured
@@ -45,8 +46,7 @@ def interval_finding(
 
 def limit_findings(limits: Sequence[Measured]) -> Iterator[Finding]:
     for limit, remedy, _ in limits:
-        rest = len(limit.cases) - _CASES_NAMED
-        named = ", ".join(limit.cases[:_CASES_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+        named = first_few(limit.cases, _CASES_NAMED)
         detail = limit.detail + (f". Cases: {named}" if named else "")
         if limit.status == "broken":
             yield "block", f'The candidate breaks the limit "{limit.name}": {detail}.'

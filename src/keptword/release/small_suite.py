@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from msgspec.structs import replace
 
+from keptword.core.text import first_few
 from keptword.release.decision import CaseResult, Counts, GateVerdict, Standing, count
 from keptword.release.pairing import PairedCase, Pairing, answers
 
@@ -87,6 +88,4 @@ def _those(results: Sequence[CaseResult], standing: Standing) -> list[CaseResult
 
 
 def _named(results: Sequence[CaseResult]) -> str:
-    rest = len(results) - _CASES_NAMED
-    names = ", ".join(result.case_id for result in results[:_CASES_NAMED])
-    return names + (f" and {rest:,} more" if rest > 0 else "")
+    return first_few([result.case_id for result in results], _CASES_NAMED)

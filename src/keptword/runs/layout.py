@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
@@ -100,6 +100,20 @@ def create_whole(path: Path, mode: int = SHARED) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def append_lines(path: Path, values: Iterable[Any]) -> None:
+    """They are on the disk before this returns."""
+    with path.open("ab") as file:
+        file.writelines(map(encode_line, values))
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def drop_unfinished_line(path: Path) -> None:
+    """A crash can cut the last line short."""
+    with path.open("r+b") as file:
+        file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 Only `serve` does that. It numbers what it stores, and keeps the number as `source.index`.
 """
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -32,10 +31,6 @@ def read_replaced(folder: Path) -> dict[int, int]:
 def mark_replaced(folder: Path, replacements: Mapping[int, int]) -> None:
     path = folder / REPLACED_FILE
     path.parent.mkdir(exist_ok=True)
-    with path.open("ab") as file:
-        # Drops a last line that a crash cut short.
-        file.truncate(path.read_bytes().rfind(b"\n") + 1)
-        for number, by in replacements.items():
-            file.write(layout.encode_line(_Replacement(number=number, by=by)))
-        file.flush()
-        os.fsync(file.fileno())
+    path.touch()
+    layout.drop_unfinished_line(path)
+    layout.append_lines(path, (_Replacement(number=n, by=by) for n, by in replacements.items()))

@@ -6,7 +6,7 @@ from typing import Any
 
 from keptword.core.catalog import CHECKS
 from keptword.core.report import Dimension, Report
-from keptword.core.text import one_line
+from keptword.core.text import first_few, one_line
 from keptword.formats.values import as_name
 from keptword.policy.model import Policy
 from keptword.runs.reader import Run
@@ -97,10 +97,7 @@ def _agent_name(agent: dict[str, Any]) -> str:
 
 
 def listed(names: Iterable[str], most: int = _MOST_NAMED) -> str:
-    names = list(names)
-    rest = len(names) - most
-    named = ", ".join(one_line(name, 60) for name in names[:most])
-    return named + (f" and {rest:,} more" if rest > 0 else "")
+    return first_few([one_line(name, 60) for name in names], most)
 
 
 def _phrase(text: str) -> str:

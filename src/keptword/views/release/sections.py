@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from keptword.core.text import counted, rate
+from keptword.core.text import counted, first_few, rate
 from keptword.release.decision import ArmResult, Counts, Decision, Flip, GateVerdict, Outlook
 from keptword.release.pairing import Irregularity
 
@@ -247,8 +247,7 @@ def _irregularities(found: list[Irregularity]) -> Iterator[str]:
         name = item.case_id if item.trial is None else f"{item.case_id} (trial {item.trial})"
         groups[item.arm, item.copies > 1].append(name)
     for (arm, repeated), names in groups.items():
-        rest = len(names) - _CASES_NAMED
-        named = ", ".join(names[:_CASES_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+        named = first_few(names, _CASES_NAMED)
         if repeated:
             yield (
                 f"Duplicates in the {arm} count once, and as unknown if they disagree; "

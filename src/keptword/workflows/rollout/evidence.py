@@ -1,6 +1,5 @@
 """The outcomes that a rollout has counted: one file for each stage, and no word that was said."""
 
-import os
 from collections.abc import Collection, Iterator
 from hashlib import blake2b
 from pathlib import Path
@@ -50,10 +49,7 @@ class StageEvidence:
     def append(self, entries: list[Entry]) -> None:
         if entries:
             self.path.touch(layout.OWNER_ONLY)
-            with self.path.open("ab") as file:
-                file.writelines(map(layout.encode_line, entries))
-                file.flush()
-                os.fsync(file.fileno())
+            layout.append_lines(self.path, entries)
             self.catch_up()
 
     def arm(self, name: ArmName) -> list[Outcome]:
