@@ -85,10 +85,9 @@ def _rollouts(records: Mapping[str, Record], now: float) -> Iterator[Metric]:
 
 def _health(keeper: Keeper, receiver: Receiver) -> Iterator[Metric]:
     undelivered: dict[str, int] = {endpoint.target: 0 for endpoint in keeper.settings.endpoints}
-    unreadable = receiver.unreadable + keeper.unreadable
     waiting, overdue = (keeper.inbox.count_due(by) for by in (math.inf, keeper.clock()))
     yield "requests_total", "Requests that sent traffic.", _by("outcome", receiver.answers)
-    yield "unreadable_total", "Records that could not be read.", [({}, unreadable)]
+    yield "unreadable_total", "Records that could not be read.", [({}, keeper.tally.unreadable)]
     yield "waiting_conversations", "Conversations taken and not yet graded.", [({}, waiting)]
     yield "overdue_conversations", "Waiting conversations that have gone quiet.", [({}, overdue)]
     yield "grading", "Whether grading is working.", [({}, int(keeper.failure is None))]

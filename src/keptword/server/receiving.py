@@ -2,7 +2,6 @@
 
 import math
 import shutil
-import time
 from collections import Counter
 from collections.abc import Callable
 
@@ -11,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from keptword.core.errors import KeptwordError, RunError
+from keptword.core.errors import InputError, KeptwordError, RunError
 from keptword.server.access import Bodies, busy, unpacked
 from keptword.workflows.serve.intake import Piece, pieces_of_export, pieces_of_log
 from keptword.workflows.serve.keeper import Keeper
@@ -31,7 +30,6 @@ class Receiver:
 
     def __init__(self, keeper: Keeper, bodies: Bodies) -> None:
         self.answers = Counter(dict.fromkeys(("taken", "deferred", "refused"), 0))
-        self.unreadable = 0
         self.refusal: tuple[float, str] | None = None
         self._keeper, self._bodies = keeper, bodies
         # Reading is Python, so a second thread would gain nothing and could hold 64 MB more.
@@ -43,7 +41,12 @@ class Receiver:
             kind = media_type(request)
             if kind not in (PROTOBUF, "application/json"):
                 raise HTTPException(415, f"OTLP is sent as {PROTOBUF} or application/json.")
-            self._keep(pieces_of_export(body, is_json=kind != PROTOBUF))
+            try:
+                pieces = pieces_of_export(body, is_json=kind != PROTOBUF)
+            except InputError:
+                self._keeper.tally.add_unreadable(1, self._keeper.clock())
+                raise
+            self._keep(pieces)
             return Response(media_type=PROTOBUF) if kind == PROTOBUF else JSONResponse({})
 
         return await self._receive(request, take)
@@ -51,12 +54,11 @@ class Receiver:
     async def conversations(self, request: Request) -> Response:
         def take(body: bytes) -> Response:
             pieces, errors = pieces_of_log(body, request.query_params.get("format"))
+            self._keeper.tally.add_unreadable(len(errors), self._keeper.clock())
             if errors and not pieces:
-                self.unreadable += len(errors)
                 raise errors[0]
             new = self._keep(pieces)
             if errors:
-                self.unreadable += len(errors)
                 self.refusal = self._keeper.clock(), str(errors[0])
             told = [str(error) for error in errors[:_ERRORS_TOLD]]
             counts = {"new": new, "repeated": len(pieces) - new, "unreadable": len(errors)}
@@ -97,9 +99,9 @@ class Receiver:
         disk = shutil.disk_usage(self._keeper.folder.path)
         if disk.free < min(_RESERVED_BYTES, _RESERVED_SHARE * disk.total):
             raise busy("The disk is nearly full.")
-        if time.monotonic() - self._counted_at > 1:
-            self._overdue = self._keeper.inbox.count_due(self._keeper.clock())
-            self._counted_at = time.monotonic()
+        now = self._keeper.clock()
+        if abs(now - self._counted_at) > 1:
+            self._overdue, self._counted_at = self._keeper.inbox.count_due(now), now
         if self._overdue > MOST_OVERDUE:
             raise busy(f"Grading is {self._overdue:,} conversations behind.")
 

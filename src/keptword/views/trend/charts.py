@@ -63,14 +63,17 @@ def alert_chart(trend: Trend, alert: Alert) -> Chart:
     end = sum(start < alert.until for start in starts) if alert.until else len(starts)
     marked = (_across(first, len(starts)), _across(end - first, len(starts)))
     others = [("other releases", "all", alert.other_releases)] if alert.other_releases else []
-    return _chart(trend, [*others, ("", alert.status, alert.periods)])._replace(marked=marked)
+    curves = [*others, ("", alert.status, alert.periods)]
+    return _chart(trend, curves, alert.during.count / alert.during.of)._replace(marked=marked)
 
 
-def _chart(trend: Trend, curves: Sequence[tuple[str, str, list[Share]]]) -> Chart:
+def _chart(
+    trend: Trend, curves: Sequence[tuple[str, str, list[Share]]], reaching: float = 0
+) -> Chart:
     shares = [item for _, _, items in curves for item in items if item.of]
     firm = [item for item in shares if item.of >= _FEWEST_FOR_A_RATE and item.count] or shares
     highest = max(item.count / item.of for item in firm)
-    top = next(top for top in _TOPS if top >= highest)
+    top = next(top for top in _TOPS if top >= max(highest, reaching))
     labels = [_label(period.start, trend) for period in trend.periods]
     places = [_across(index + 0.5, len(labels)) for index in range(len(labels))]
 

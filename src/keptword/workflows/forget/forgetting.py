@@ -59,7 +59,7 @@ def forget(paths: Sequence[Path], user: str) -> Forgotten:
         inboxes = {folder: held.enter_context(_paused(folder)) for folder in _servers(paths)}
         parts = {part.resolve(): part for path in paths for part in _parts_of(path)}
         searches = _search_runs([*filter(is_run, parts.values())], customer, result)
-        served = []
+        served = {}
         for folder, inbox in inboxes.items():
             if folder in parts:
                 own = {
@@ -67,7 +67,7 @@ def forget(paths: Sequence[Path], user: str) -> Forgotten:
                     for run in searches
                     if is_shelved(run, ServerFolder(folder).runs)
                 }
-                served.append(Served(inbox, own, customer))
+                served[folder] = Served(inbox, own, customer)
             else:
                 result.left.append(f"The rest of the server's folder {folder} was not searched.")
         ids = {log.id for found in searches.values() for log in found.own.values()}
@@ -79,10 +79,11 @@ def forget(paths: Sequence[Path], user: str) -> Forgotten:
         for path, found in searches.items():
             with _noting_errors(result):
                 _erase(path, found, customer, result)
-        for server in served:
+        for folder, server in served.items():
             with _noting_errors(result):
                 server.erase()
                 result.waiting += server.waiting
+                result.left += _mentioned(ServerFolder(folder).inbox, server.mentions)
     return result
 
 
@@ -134,11 +135,7 @@ def _erase(path: Path, found: Search, customer: Customer, result: Forgotten) -> 
         result.runs.append(Changed(str(path), len(found.own), seal.digest, digest))
     else:
         erase_notes(path, customer)
-    if others := len(set(found.mentions) - found.own.keys()):
-        which = counted(others, "conversation")
-        result.left.append(
-            f"{path} has the id in the text of {which} with another user_id, or none."
-        )
+    result.left += _mentioned(path, len(set(found.mentions) - found.own.keys()))
     added = [file for file in path.glob("[!.]*") if file.is_file()]
     added = sorted(
         file for file in added if file.name not in (layout.SEAL, *seal.files, ERASURES_FILE)
@@ -148,6 +145,12 @@ def _erase(path: Path, found: Search, customer: Customer, result: Forgotten) -> 
             f"{file} is no part of the run, and may quote the customer." for file in added
         ]
     result.left += _files_naming(customer, [path / layout.MANIFEST, path / layout.NOTES])
+
+
+def _mentioned(path: Path, count: int) -> Iterator[str]:
+    if count:
+        which = counted(count, "conversation")
+        yield f"{path} has the id in the text of {which} with another user_id, or none."
 
 
 def _files_naming(customer: Customer, files: list[Path]) -> list[str]:

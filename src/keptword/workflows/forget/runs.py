@@ -45,7 +45,7 @@ def search_run(run: Run, customer: Customer) -> Search:
     """It reads the evidence, since a report may have the id masked."""
     found = Search({}, [])
     for position, line in enumerate(run.trajectory_lines()):
-        if customer.as_stored in line:
+        if customer.may_be_in(line):
             if customer.owns(log := run.trajectory(position)):
                 found.own[position] = log
             elif customer.is_named_in(line):

@@ -24,6 +24,7 @@ class Served:
         self.waiting = 0
         self._inbox = inbox
         self._keys: set[bytes] = set()
+        self._naming: set[bytes] = set()
         numbers = {log.source.index for found in searches.values() for log in found.own.values()}
         numbers |= self._search_inbox(customer)
         replaced = {old: new for path in searches for old, new in read_replaced(path).items()}
@@ -37,6 +38,11 @@ class Served:
                     found.own[position] = run.trajectory(position)
         self._ids = {log.id for found in searches.values() for log in found.own.values()}
 
+    @property
+    def mentions(self) -> int:
+        """How many conversations of others have the id, among those in the inbox."""
+        return len(self._naming - self._keys)
+
     def erase(self) -> None:
         """What was dropped stays known by its hash, so an exporter's retry cannot bring it back."""
         self._inbox.drop(self._keys)
@@ -48,14 +54,18 @@ class Served:
     def _search_inbox(self, customer: Customer) -> set[int]:
         """Returns the numbers under which parts of the customer's conversations were stored."""
         numbers: set[int] = set()
-        quoted = set(self._inbox.keys_holding(b'"%b"' % customer.as_json))
-        for key in self._inbox.keys_holding(customer.as_json):
+        for key in {key for text in customer.spellings for key in self._inbox.keys_holding(text)}:
             arrival = self._inbox.arrival(key)
             log = next(read_batch(Batch([arrival.record]))) if arrival else None
-            # Spans that make no conversation are the customer's if some value is the id.
-            if customer.owns(log) if isinstance(log, Trajectory) else key in quoted:
+            data = b",".join(self._inbox.pieces_of(key))
+            is_named = customer.is_named_in(data)
+            has_id = is_named or b'"%b"' % customer.as_stored in data
+            # Spans that make no conversation are the customer's if they have the id at all.
+            if customer.owns(log) if isinstance(log, Trajectory) else has_id:
                 self._keys.add(key)
                 if arrival:
                     numbers |= arrival.earlier
                     self.waiting += not arrival.earlier
+            elif is_named:
+                self._naming.add(key)
         return numbers

@@ -90,8 +90,13 @@ class Database:
         with self.reading() as db:
             if self.path.stat().st_size < _MOST_BYTES_REBUILT:
                 db.execute("VACUUM")
-            if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise RunError("is too busy to be cleared", str(self.path), "Repeat the command.")
+        if not self.empty_log():
+            raise RunError("is too busy to be cleared", str(self.path), "Repeat the command.")
+
+    def empty_log(self) -> bool:
+        """Whether it could."""
+        with self.reading() as db:
+            return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
     @contextmanager
     def _explaining_faults(self) -> Iterator[None]:

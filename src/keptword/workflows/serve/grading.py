@@ -1,7 +1,7 @@
 """Grades what has arrived in worker processes, so that requests are answered meanwhile."""
 
 import pickle
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 
 from keptword.core.errors import InputError, KeptwordError
@@ -19,12 +19,11 @@ from keptword.workflows.serve.inbox import SOURCE, Arrival
 class Grader:
     """What has been acknowledged cannot be refused, so what cannot be read is stored as unread."""
 
-    def __init__(self, policy: Policy, workers: int) -> None:
-        self._policy, self._count = policy, workers
+    def __init__(self, policy: Policy, workers: int, on_unreadable: Callable[[], None]) -> None:
+        self._policy, self._count, self._on_unreadable = policy, workers, on_unreadable
         self._job = pickle.dumps(GradingJob(policy, return_trajectories=True))
         self._running = ExitStack()
         self._workers: ProcessWorkers | None = None
-        self.unreadable = 0
 
     def close(self) -> None:
         self._running.close()
@@ -42,7 +41,7 @@ class Grader:
             zip(arrivals, outcomes, strict=True), first_number
         ):
             if isinstance(outcome, InputError):
-                self.unreadable += 1
+                self._on_unreadable()
                 log = Trajectory(id=arrival.name or "", unread=[outcome.problem])
                 yield _stamped(log, grade_safely(log, self._policy), arrival, number)
             else:

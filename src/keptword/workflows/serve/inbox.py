@@ -80,6 +80,11 @@ class Inbox:
                 db.execute(_PUT_OFF, {"name": name, "due": time, "expires": now + OPEN_SECONDS})
         return new
 
+    def put_off_traces(self, until: float) -> None:
+        with self.database.writing() as db:
+            later = "UPDATE groups SET due = :until WHERE due < :until AND format IS NOT NULL"
+            db.execute(later, {"until": until})
+
     def count_due(self, by: float) -> int:
         with self.database.reading() as db:
             query = "SELECT count(DISTINCT key) FROM groups INDEXED BY groups_by_due WHERE due <= ?"
@@ -139,22 +144,24 @@ class Inbox:
         with self.database.writing() as db:
             db.execute("UPDATE inbox SET last_number = ?", [number])
 
-    def expire(self, now: float, seen_before: float) -> None:
-        """Only so much at a time that nothing is kept waiting."""
+    def expire(self, now: float, seen_before: float) -> bool:
+        """Only so much at a time that nothing is kept waiting. Returns whether there was any."""
+        old = "SELECT name FROM groups WHERE expires < ? AND due IS NULL ORDER BY expires LIMIT ?"
+        unseen = "DELETE FROM seen WHERE digest IN (SELECT digest FROM seen WHERE at < ? LIMIT ?)"
         with self.database.writing() as db:
-            old = (
-                "SELECT name FROM groups WHERE expires < ? AND due IS NULL ORDER BY expires LIMIT ?"
-            )
-            _drop_groups(db, db.execute(old, (now, _EXPIRED_AT_ONCE)).fetchall())
-            db.execute(
-                "DELETE FROM seen WHERE digest IN (SELECT digest FROM seen WHERE at < ? LIMIT ?)",
-                (seen_before, 10 * _EXPIRED_AT_ONCE),
-            )
+            groups = db.execute(old, (now, _EXPIRED_AT_ONCE)).fetchall()
+            _drop_groups(db, groups)
+            return bool(db.execute(unseen, (seen_before, _EXPIRED_AT_ONCE)).rowcount or groups)
 
     def keys_holding(self, text: bytes) -> list[bytes]:
         query = "SELECT DISTINCT key FROM pieces JOIN groups ON name = grp WHERE instr(data, ?)"
         with self.database.reading() as db:
             return [key for (key,) in db.execute(query, [text])]
+
+    def pieces_of(self, key: bytes) -> list[bytes]:
+        query = "SELECT data FROM groups JOIN pieces ON grp = name WHERE key = ?"
+        with self.database.reading() as db:
+            return [data for (data,) in db.execute(query, [key])]
 
     def keys_stored_as(self, numbers: Iterable[int]) -> list[bytes]:
         query = "SELECT key FROM groups WHERE number = ?"

@@ -35,6 +35,7 @@ _BATCH_FOR_EACH_WORKER = 100
 _IDLE_SECONDS = 0.1
 _RETRY_SECONDS = 3
 _DRAINING_SECONDS = 3
+_EXPIRING_SECONDS = 1
 _QUIET_LOOK_SECONDS = 60
 _LATEST_SHOWN = 10
 _LOG = logging.getLogger("keptword")
@@ -54,20 +55,23 @@ class _Chore:
 
     def __init__(self, seconds: float, clock: Callable[[], float]) -> None:
         self._seconds, self._clock = seconds, clock
-        self._last, self._took = -math.inf, 0.0
+        self._last = -math.inf
+        # One slow turn, such as the one that imports SciPy, must not put a rollback off.
+        self._took = deque([0.0, 0.0], maxlen=2)
 
     def is_due(self, after: float = 0) -> bool:
-        return abs(self._clock() - self._last) >= max(self._seconds, 9 * self._took, after)
+        return abs(self._clock() - self._last) >= max(self._seconds, 9 * min(self._took), after)
 
     @contextmanager
     def doing(self) -> Iterator[None]:
         started = time.monotonic()
         yield
-        self._last, self._took = self._clock(), time.monotonic() - started
+        self._last = self._clock()
+        self._took.append(time.monotonic() - started)
 
 
 class Keeper:
-    """Other threads may read `standing`, `troubles`, `tally` and `unreadable`.
+    """Other threads may read `standing`, `failure` and `troubles`, and use `tally`.
 
     A conversation is first stored in a run and then settled in the inbox. Whatever stops the
     keeper, it starts again by dropping what was stored and not settled.
@@ -89,13 +93,12 @@ class Keeper:
         self.failure: str | None = None
         self._targets = {endpoint.target for endpoint in settings.endpoints}
         self._notices = Notices(self.outbox, self.titles) if "webhook" in self._targets else None
-        self._grader = Grader(settings.policy, settings.workers)
-        self._unreadable_when_looked = 0
+        self._grader = Grader(
+            settings.policy, settings.workers, lambda: self.tally.add_unreadable(1, clock())
+        )
+        # A conversation was not quiet just because no server was there to hear it.
+        self.inbox.put_off_traces(clock() + settings.quiet_seconds)
         self._begin_afresh()
-
-    @property
-    def unreadable(self) -> int:
-        return self._grader.unreadable
 
     @property
     def troubles(self) -> list[str]:
@@ -223,15 +226,19 @@ class Keeper:
                     for report in counted_reports(run.path):
                         self._discount(report)
                 self.archive.delete(run)
-            self.inbox.expire(self.clock(), self._oldest_kept())
-            self.outbox.expire(self.clock())
+            now, oldest = self.clock(), self._oldest_kept()
+            deadline = time.monotonic() + _EXPIRING_SECONDS
+            while self.inbox.expire(now, oldest) | self.outbox.expire(now):
+                if time.monotonic() > deadline:
+                    break
+            self.inbox.database.empty_log()  # It holds copies of what has been deleted.
             self.archive.seal_meanwhile()
 
     def _look(self) -> None:
         with self._looking.doing():
-            unreadable = self.unreadable - self._unreadable_when_looked
-            self._tell_rollouts(self._rollouts.look(self.clock(), unreadable))
-            self._unreadable_when_looked, self._unseen = self.unreadable, False
+            now = self.clock()
+            self._tell_rollouts(self._rollouts.look(now, self.tally.lately_unreadable(now)))
+            self._unseen = False
 
     def _sum_up(self) -> None:
         with self._summing.doing():

@@ -47,8 +47,9 @@ class Notices:
             for name, record in records.items():
                 key = f"{_ROLLOUT}{name} {len(record.changes)} {record.changes[-1].at}"
                 if db.execute("INSERT OR IGNORE INTO told VALUES (?, '')", [key]).rowcount:
-                    status = status_of(record, now)
-                    text = " ".join([rollout_headline(status), *record.changes[-1].reasons[:1]])
+                    change = record.changes[-1]
+                    status = msgspec.structs.replace(status_of(record, now), action=change.action)
+                    text = " ".join([rollout_headline(status), *change.reasons[:1]])
                     self._tell("rollout", text, now, name=name, rollout=status)
 
     def _tell_alert(self, event: str, alert: Alert, now: float) -> None:

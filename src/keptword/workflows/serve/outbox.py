@@ -46,12 +46,11 @@ class Outbox:
         with self.database.writing() as db:
             db.executemany("DELETE FROM outbox WHERE instr(body, ?)", [[text] for text in texts])
 
-    def expire(self, now: float) -> None:
+    def expire(self, now: float) -> bool:
+        """As `Inbox.expire`."""
+        old = "DELETE FROM outbox WHERE id IN (SELECT id FROM outbox ORDER BY id LIMIT 2000)"
         with self.database.writing() as db:
-            oldest = "SELECT id FROM outbox ORDER BY id LIMIT 2000"
-            db.execute(
-                f"DELETE FROM outbox WHERE id IN ({oldest}) AND at < ?", [now - _KEPT_SECONDS]
-            )
+            return bool(db.execute(f"{old} AND at < ?", [now - _KEPT_SECONDS]).rowcount)
 
     def counts(self) -> dict[str, int]:
         with self.database.reading() as db:
