@@ -1,3 +1,4 @@
+import json
 import sqlite3
 import subprocess
 import sys
@@ -139,6 +140,22 @@ def test_an_edited_ledger_does_not_add_up(tmp_path, edit, finding):
     with closing(sqlite3.connect(tmp_path / LEDGER_FILE)) as db, db:
         db.execute(edit)
     assert finding in check_ledger(tmp_path)[0]
+
+
+@pytest.mark.parametrize(("version", "remedy"), [("0", "that wrote it"), ("x", "does not know")])
+def test_an_older_or_unknown_ledger_asks_for_no_upgrade(tmp_path, version, remedy):
+    with Ledger(tmp_path, Limits()):
+        pass
+    schema = ledger_store.RECONCILIATION_SCHEMA[:-1] + version
+    line = json.dumps({"schema": schema, "attempt": 1, "invoiced_micro_usd": 1, "recorded_at": ""})
+    (tmp_path / "annotations").mkdir()
+    (tmp_path / ledger_store.RECONCILIATIONS_FILE).write_text(line)
+    with pytest.raises(RunError, match=remedy):
+        ledger_store.read_invoiced(tmp_path)
+    with closing(sqlite3.connect(tmp_path / LEDGER_FILE)) as db, db:
+        db.execute("UPDATE ledger SET schema = ?", [f"keptword.ledger/{version}"])
+    with pytest.raises(RunError, match=f"the ledger has the format.*{remedy}"):
+        read_costs(tmp_path)
 
 
 def test_a_damaged_or_newer_ledger_is_refused_clearly(tmp_path):

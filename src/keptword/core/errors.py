@@ -1,5 +1,7 @@
 """The one family of errors that keptword raises on purpose."""
 
+import re
+
 
 class KeptwordError(Exception):
     """A problem that the user can mend: what is wrong, where it is, and what to do about it."""
@@ -37,3 +39,20 @@ class MissingPackageError(KeptwordError):
             "where there is, such as in the image python:3.13-slim, or leave them out.",
         )
         self.args = what, package
+
+
+def schema_version(found: object, known: str) -> int | None:
+    """The version that `found` names, if it is a schema of the same format as `known`."""
+    name, _, version = str(found).partition("/")
+    is_same_format = name == known.partition("/")[0] and re.fullmatch("0|[1-9][0-9]{0,8}", version)
+    return int(version) if is_same_format else None
+
+
+def schema_remedy(found: object, known: str) -> str:
+    """What to do about data whose schema cannot be read. `known` is the newest that can."""
+    version = schema_version(found, known)
+    if version is None:
+        return "keptword does not know that format. Restore it from a copy, or make it anew."
+    if version > int(known.partition("/")[2]):
+        return "Upgrade keptword."
+    return "Open it with the version that wrote it, or make it anew."

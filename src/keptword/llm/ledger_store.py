@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from keptword.core.errors import RunError
+from keptword.core.errors import RunError, schema_remedy
 from keptword.llm.chat import Reply
 from keptword.llm.prices import Limits
 
@@ -99,7 +99,8 @@ def read_limits(connection: sqlite3.Connection) -> Limits:
     if row is None:
         raise sqlite3.DatabaseError("its limits are missing")
     if row[0] != LEDGER_SCHEMA:
-        raise RunError(f"the ledger has the format {row[0]!r}", remedy="Upgrade keptword.")
+        remedy = schema_remedy(row[0], LEDGER_SCHEMA)
+        raise RunError(f"the ledger has the format {row[0]!r}", remedy=remedy)
     return msgspec.json.decode(row[1], type=Limits)
 
 
@@ -139,9 +140,8 @@ def read_invoiced(folder: Path | None) -> dict[int, int]:
         except msgspec.DecodeError as error:
             raise RunError(str(error), f"{path}:{number}", "Mend or remove the line.") from error
         if entry.schema != RECONCILIATION_SCHEMA:
-            raise RunError(
-                f"has the format {entry.schema!r}", f"{path}:{number}", "Upgrade keptword."
-            )
+            remedy = schema_remedy(entry.schema, RECONCILIATION_SCHEMA)
+            raise RunError(f"has the format {entry.schema!r}", f"{path}:{number}", remedy)
         invoiced[entry.attempt] = entry.invoiced_micro_usd
     return invoiced
 

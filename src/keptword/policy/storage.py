@@ -2,7 +2,7 @@
 
 import msgspec
 
-from keptword.core.errors import RunError
+from keptword.core.errors import RunError, schema_remedy
 from keptword.policy.model import POLICY_SCHEMA, Policy
 
 
@@ -19,9 +19,9 @@ def restore_policy(data: bytes, *, allow_code: bool = False) -> Policy:
     """
     try:
         content = msgspec.json.decode(data, type=dict)
-        if content.get("schema") != POLICY_SCHEMA:
-            problem = f"the stored policy is {content.get('schema')}, not {POLICY_SCHEMA}"
-            raise RunError(problem, remedy="Upgrade keptword to read it.")
+        if (found := content.get("schema")) != POLICY_SCHEMA:
+            problem = f"the stored policy is {found}, not {POLICY_SCHEMA}"
+            raise RunError(problem, remedy=schema_remedy(found, POLICY_SCHEMA))
         return msgspec.convert(content | {"code_allowed": allow_code}, Policy)
     except (msgspec.DecodeError, RecursionError) as error:
         raise RunError(f"the stored policy is damaged: {error}") from None

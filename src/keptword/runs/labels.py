@@ -13,7 +13,7 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 from msgspec import Meta, Struct
 
-from keptword.core.errors import InputError, RunError
+from keptword.core.errors import InputError, RunError, schema_remedy
 from keptword.runs.layout import ANNOTATIONS, OWNER_ONLY
 
 LABEL_SCHEMA = "keptword.label/2"
@@ -300,7 +300,7 @@ def _decode(line: bytes, where: str) -> Label | None:
     schema = fields.get("schema") if isinstance(fields, dict) else None
     if schema not in _SCHEMAS_READ:
         problem = f"the format is {schema!r}, and this version reads {LABEL_SCHEMA}"
-        raise InputError(problem, where, "Upgrade keptword if a newer version wrote it.")
+        raise InputError(problem, where, schema_remedy(schema, LABEL_SCHEMA))
     try:
         return msgspec.convert(fields, Label)
     except msgspec.ValidationError as error:

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
-from keptword.core.errors import RunError
+from keptword.core.errors import RunError, schema_version
 
 MANIFEST = "manifest.json"
 REPORTS = "reports.jsonl"
@@ -149,14 +149,13 @@ class _Versioned(msgspec.Struct):
 def _require_schema(found: str, known: str, where: str) -> None:
     if found == known:
         return
-    name, _, version = found.partition("/")
-    known_name, _, known_version = known.partition("/")
-    if name != known_name or not re.fullmatch("0|[1-9][0-9]{0,8}", version):
+    version = schema_version(found, known)
+    if version is None:
         raise damaged(where, f"its schema is {found[:60]!r}, not {known!r}")
-    if int(version) > int(known_version):
+    if version > int(known.partition("/")[2]):
         problem = f"was written by a newer keptword ({found}; this one reads {known})"
         raise OtherFormatError(problem, where, "Upgrade keptword.")
-    if version == "0":
+    if version == 0:
         raise _too_old(found, known, where)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from keptword.core.errors import InputError
+from keptword.core.errors import InputError, schema_remedy
 from keptword.core.trajectory import Trajectory
 from keptword.formats.assembly import assemble, entries_under
 from keptword.formats.format import Format, Fragment, Joining
@@ -15,7 +15,8 @@ RECORD_SCHEMA = "keptword.guard/1"
 def _fragments(line: Json) -> Iterator[Fragment]:
     if line["schema"] != RECORD_SCHEMA:
         problem = f"the record's version is {quoted(line['schema'])}, and this keptword reads"
-        raise InputError(f"{problem} {RECORD_SCHEMA}", remedy="Upgrade keptword.")
+        remedy = schema_remedy(line["schema"], RECORD_SCHEMA)
+        raise InputError(f"{problem} {RECORD_SCHEMA}", remedy=remedy)
     if not (conversation := as_name(line.get("conversation_id"))):
         raise InputError("a line of the guard's record has no `conversation_id`")
     yield Fragment(conversation, line, conversation)

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from keptword.core.errors import InputError
+from keptword.core.errors import InputError, schema_remedy
 from keptword.core.trajectory import (
     FILLED_IN_SCHEMA,
     TRAJECTORY_SCHEMA,
@@ -57,7 +57,7 @@ def _convert(record: Json) -> Trajectory:
         raise InputError(
             f"the trajectory's version is {quoted(schema)}, and this keptword reads "
             f"{TRAJECTORY_SCHEMA}",
-            remedy="Upgrade keptword.",
+            remedy=schema_remedy(schema, TRAJECTORY_SCHEMA),
         )
     trajectory = _as_printed(record) if schema in _VERSIONS else None
     return trajectory or _as_written_by_others(record)
