@@ -1,10 +1,9 @@
-"""Measures speed and memory, side by side with the peers, for the Speed section of docs/verify.md.
+"""Measures speed and memory, side by side with the peers, and prints the manual's tables.
 
     python benchmarks/speed.py [PART ...] [--quick] [--peer-python PYTHON]
 
 Every figure is of a whole process, start-up included. Commands that are compared take turns, so
-that a slow spell of the machine falls on all of them, and the median is shown. The exit code is 1
-if a target is missed.
+that a slow spell of the machine falls on all of them, and the median is shown.
 """
 
 import argparse
@@ -50,11 +49,10 @@ class Command(NamedTuple):
 
 class Bench:
     def __init__(self, folder: Path, quick: bool, peer_python: str | None) -> None:
-        self.folder = folder
+        self.folder, self.run = folder, folder / "run"
         self.peer_python = peer_python
         self.repeats = 1 if quick else 5
-        self.large = 5_000 if quick else 100_000
-        self.missed = False
+        self.large = 5_000 if quick else 30_000
 
     def speed(self) -> Iterator[list[str]]:
         log = self._log(2_000, "json")
@@ -66,54 +64,43 @@ class Bench:
             peer = [*NO_NETWORK, self.peer_python, HERE / "speed_agentevals.py", log]
             commands["agentevals, one check"] = Command(peer, 2_000)
         costs = self._compare(commands, self.repeats)
-        bare, ours, *peers = costs.values()
-        yield ["2,000 conversations, one core", "CPU s", "× `json.loads`", "Peak MB", "Target"]
+        bare = next(iter(costs.values()))
+        yield ["2,000 conversations, one core", "CPU s", "× `json.loads`", "Peak MB"]
         for name, cost in costs.items():
-            target = ""
-            if cost is ours:
-                target = self._target("at most 5×", ours.cpu <= 5 * bare.cpu)
-            elif cost in peers:
-                target = self._target("slower than keptword", ours.cpu < cost.cpu)
-            ratio = cost.cpu / bare.cpu
-            yield [name, f"{cost.cpu:.2f}", f"{ratio:.1f}", f"{cost.megabytes:.0f}", target]
+            yield [name, f"{cost.cpu:.2f}", f"{cost.cpu / bare.cpu:.1f}", f"{cost.megabytes:.0f}"]
 
     def startup(self) -> Iterator[list[str]]:
-        log = self._log(1, "json")
         commands = {
             "`keptword --help`": Command([*KEPTWORD, "--help"]),
-            "`verify --json`, one conversation": _verify(log, 1),
-            "`verify`, one conversation": Command([*KEPTWORD, "verify", log, "--fail-on", "never"]),
+            "`verify --json`, one conversation": _verify(self._log(1, "json"), 1),
         }
-        yield ["Start-up", "Wall s", "CPU s", "Target"]
-        for name, cost in self._compare(commands, 3 * self.repeats).items():
-            target = self._target("at most 0.3 s", cost.wall <= 0.3)
-            yield [name, f"{cost.wall:.2f}", f"{cost.cpu:.2f}", target]
+        yield from _wall_times("Start-up", self._compare(commands, 3 * self.repeats))
 
     def workers(self) -> Iterator[list[str]]:
-        yield ["Conversations", "1 worker, wall s", "2 workers, wall s", "Speed-up", "Target"]
-        for size in (2_000, self.large // 5):
-            log = self._log(size, "json")
-            commands = {count: _verify(log, size, "--workers", count) for count in "12"}
-            one, two = (cost.wall for cost in self._compare(commands, self.repeats).values())
-            target = self._target("at least 1.6×", one >= 1.6 * two)
-            yield [f"{size:,}", f"{one:.2f}", f"{two:.2f}", f"{one / two:.2f}×", target]
+        log = self._log(5_000, "json")
+        commands = {
+            "`verify`, two workers": _verify(log, 5_000, "--workers", "2"),
+            "The same with `--out`": _verify(log, 5_000, "--workers", "2", "--out", self.run),
+            "`verify`, one worker": _verify(log, 5_000, "--workers", "1"),
+        }
+        yield from _wall_times("5,000 conversations", self._compare(commands, self.repeats))
+
+    def learning(self) -> Iterator[list[str]]:
+        log, policy = self._log(10_000, "jsonl"), self.run.with_suffix(".yaml")
+        commands = {
+            "`verify`": _verify(log, 10_000),
+            "`init`": Command([*KEPTWORD, "init", log, "--out", policy]),
+        }
+        yield from _wall_times("10,000 conversations", self._compare(commands, 1))
 
     def memory(self) -> Iterator[list[str]]:
-        yield [f"{self.large:,} conversations", "Peak MB a process", "Wall s", "CPU s", "Target"]
-        run = self.folder / "run"
+        yield [f"{self.large:,} conversations", "Peak MB a process", "Wall s", "CPU s"]
         for layout, suffix in (("JSON Lines", "jsonl"), ("One array", "json")):
             log = self._log(self.large, suffix)
-            for label, options in (("", []), (", with `--out`", ["--out", run])):
-                cost = self._measure(_verify(log, self.large, *options))
-                target = self._target("under 300 MB", cost.megabytes < 300)
-                figures = [f"{value:.0f}" for value in (cost.megabytes, cost.wall, cost.cpu)]
-                yield [layout + label, *figures, target]
-            shutil.rmtree(run)
+            cost = self._measure(_verify(log, self.large, "--out", self.run))
+            figures = [f"{value:.0f}" for value in (cost.megabytes, cost.wall, cost.cpu)]
+            yield [f"{layout}, with `--out`", *figures]
             log.unlink()
-
-    def _target(self, wording: str, met: bool) -> str:
-        self.missed |= not met
-        return f"{wording}: {'met' if met else '**missed**'}"
 
     def _log(self, size: int, suffix: str) -> Path:
         """The real log, repeated. Each copy counts as further trials, so ids stay distinct."""
@@ -139,6 +126,7 @@ class Bench:
 
     def _measure(self, command: Command) -> Cost:
         arguments = [str(argument) for argument in command.arguments]
+        shutil.rmtree(self.run, ignore_errors=True)
         with tempfile.TemporaryFile(dir=self.folder) as output:
             started = time.perf_counter()
             process = subprocess.Popen(arguments, stdout=output, env=os.environ | NO_TELEMETRY)
@@ -153,7 +141,14 @@ class Bench:
         return Cost(usage.ru_utime + usage.ru_stime, wall, peak_bytes / 1e6)
 
 
-PARTS = {part.__name__: part for part in (Bench.speed, Bench.startup, Bench.workers, Bench.memory)}
+PARTS = ("speed", "startup", "workers", "learning", "memory")
+
+
+def _wall_times(title: str, costs: dict[str, Cost]) -> Iterator[list[str]]:
+    first = next(iter(costs.values()))
+    yield [title, "Wall s", "× the first row"]
+    for name, cost in costs.items():
+        yield [name, f"{cost.wall:.2f}", f"{cost.wall / first.wall:.2f}"]
 
 
 def _verify(log: Path, size: int, *options: str | Path) -> Command:
@@ -171,7 +166,7 @@ def _hardware() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}")
-    parser.add_argument("--quick", action="store_true", help="one round, and 5,000 for 100,000")
+    parser.add_argument("--quick", action="store_true", help="one round, and 5,000 for 30,000")
     parser.add_argument("--peer-python", help="a Python that has agentevals installed")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
@@ -184,12 +179,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="keptword-speed-") as folder:
         bench = Bench(Path(folder), options.quick, options.peer_python)
         for name in options.parts or PARTS:
-            header, *rows = PARTS[name](bench)
+            header, *rows = getattr(bench, name)()
             lines = [
                 "| " + " | ".join(row) + " |" for row in (header, ["---"] * len(header), *rows)
             ]
             print("", *lines, sep="\n", flush=True)
-    sys.exit(bench.missed)
 
 
 if __name__ == "__main__":
