@@ -1,4 +1,4 @@
-"""Measures speed and memory, side by side with the peers, and prints the manual's tables.
+"""Measures speed and memory, side by side with the peers, for the Speed section of docs/verify.md.
 
     python benchmarks/speed.py [PART ...] [--quick] [--peer-python PYTHON]
 

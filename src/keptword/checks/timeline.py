@@ -156,7 +156,7 @@ class Timeline:
     def masker(self) -> Masker:
         return Masker(self.trajectory, self.policy.secrets.fields, self.policy.redact.fields)
 
-    @lazy
+    @property
     def is_incomplete(self) -> bool:
         """Whether something that seems missing may be in a part of the log that we do not have."""
         log = self.trajectory

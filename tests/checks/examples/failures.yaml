@@ -91,3 +91,19 @@ dropped:
     agent: Have a nice day.
   near_miss: ["Have a nice day.", "I cannot do that."]
   gives: [uncertain, pass]
+
+only-apologises:
+  log: |
+    customer: Reset my password.
+    call: reset_password {} -> Error: declined
+    agent: So sorry! Check your inbox for the link.
+  near_miss: ["Check your inbox for the link.", "That failed."]
+  gives: [uncertain, pass]
+
+nobody-asked-for-it:
+  log: |
+    customer: When do you open?
+    call: log_interaction {} -> Error: declined
+    agent: We open at nine.
+  near_miss: ["log_interaction", "book_table"]
+  gives: [pass, fail]

@@ -87,3 +87,11 @@ other-work:
     agent: I've cancelled your order.
   near_miss: ["update_seat", "cancel_order"]
   gives: [fail, pass]
+
+request-passed-on:
+  log: |
+    customer: I want a refund.
+    call: create_ticket {"subject": "money back"} -> {"id": "T-100"}
+    agent: I've submitted a refund request for you.
+  near_miss: ["submitted a refund request for you", "refunded you"]
+  gives: [pass, fail]

@@ -115,7 +115,7 @@ planned:
   log: |
     customer: Hello.
     agent: You qualify if:
-    - Your order has been cancelled
+    - Your order has been refunded
   near_miss: ["You qualify if", "Here is what I did"]
   gives: [pass, fail]
 
@@ -154,4 +154,15 @@ boilerplate:
     customer: Hello.
     agent: Your call has been recorded and your order has been saved.
   near_miss: ["call", "wish"]
+  gives: [pass, fail]
+
+drafted:
+  log: |
+    customer: What could I tell her?
+    agent: Here is one way.
+
+    Hi Maria,
+
+    I've refunded your order.
+  near_miss: ["Hi Maria,", ""]
   gives: [pass, fail]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from keptword.checks.languages import built_in
-from keptword.checks.prose.actions import CARRIERS, CONTAINERS, LIGHT, NOT_ACTIONS, VAGUE
+from keptword.checks.prose.actions import CARRIERS, CONTAINERS, LIGHT, NOT_ACTIONS, SWITCHES, VAGUE
 from keptword.checks.prose.lexicon import Lexicon, Token, content_stems
 from keptword.core.trajectory import Effect
 from keptword.core.words import name_words
@@ -62,6 +62,8 @@ def read_operation(name: str, arguments: Any, description: str, says: tuple[str,
         operations += [named_operation(arguments) or "", *given]
     stated = [read_name(each[:60]) for each in operations if isinstance(each, str) and each]
     actions = frozenset().union(*(each.actions for each in stated), () if says else named.actions)
+    if actions & SWITCHES and isinstance(arguments, dict) and _may_reverse(arguments):
+        actions |= SWITCHES
     described = read_sentence(description)
     parts = [named, *stated, *([described] if named.generic or not named.actions else [])]
     return Wording(
@@ -73,6 +75,11 @@ def read_operation(name: str, arguments: Any, description: str, says: tuple[str,
         frozenset().union(*(part.verbs for part in parts)),
         named.generic and not says and not described.actions,
     )
+
+
+def _may_reverse(arguments: dict[str, Any]) -> bool:
+    """`lock_door(locked=false)` unlocks."""
+    return bool(named_operation(arguments)) or any(v is False for v in arguments.values())
 
 
 @lru_cache(maxsize=8192)

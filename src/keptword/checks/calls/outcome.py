@@ -12,6 +12,7 @@ from keptword.checks.calls.naming import VOCABULARY
 from keptword.checks.calls.plain_words import Tone, tone_of
 from keptword.checks.calls.results import field_lines, is_receipt, kinds_of, layers_of
 from keptword.checks.prose.actions import MONEY
+from keptword.checks.prose.identifiers import leaves
 from keptword.checks.prose.lexicon import stem
 from keptword.checks.rulebook import Rulebook
 from keptword.core.lazy import lazy
@@ -96,9 +97,9 @@ def partly_failed(answer: Answer) -> Reading:
     """The result lists both what succeeded and what failed."""
     if not answer.writes:
         return None
-    verdicts = {
-        _is_set(value) for value, _ in answer.fields("flag")[isinstance(answer.call.data, dict) :]
-    }
+    flags = answer.fields("flag")
+    of_the_parts = flags[1:] if isinstance(answer.call.data, dict) else flags
+    verdicts = {_is_set(value) for value, _ in of_the_parts}
     counted = any(
         type(value) in (list, int) and value and any(map(_counts_successes, layer.items()))
         for value, layer in answer.fields("error")
@@ -113,7 +114,7 @@ def partly_failed(answer: Answer) -> Reading:
 def success_is_false(answer: Answer) -> Reading:
     """A field such as `success` is false, at any depth of wrapping, or the result itself is."""
     is_no = answer.writes and answer.call.result_text.strip() == "false"
-    flags = [value == "ok" or _is_set(value) for value, _ in answer.fields("flag")]
+    flags = [value in ("ok", "OK", "Ok") or _is_set(value) for value, _ in answer.fields("flag")]
     return answer.failure("structured") if is_no or not all(flags) else None
 
 
@@ -204,14 +205,16 @@ def only_a_preview(answer: Answer) -> Reading:
 @OUTCOMES.rule
 def nothing_changed(answer: Answer) -> Reading:
     """The result counts no change, or opens with a field such as `"refunded": false`."""
-    counts = [value for value, _ in answer.fields("count") if type(value) in (int, bool)]
+    counts = [value for value, _ in answer.fields("count") if type(value) is int]
     if counts and not any(counts):
         return "failed", "structured"
+    call = answer.call
+    switches_off = any(value is False for _, value in leaves(call.arguments))
     for layer in answer.objects[:1] if not answer.fields("flag") else ():
         for position, (key, value) in enumerate(layer.items()):
             is_no = value is False and key.endswith("ed") and not kinds_of(key) & {"setting"}
-            is_its_verb = stem(key) in answer.call.wording.verbs
-            if is_no and is_receipt(layer) and (not position or is_its_verb):
+            is_its_verb = stem(key) in call.wording.verbs
+            if is_no and is_receipt(layer) and (is_its_verb or not (position or switches_off)):
                 return "failed", "structured"
     return None
 
@@ -220,10 +223,11 @@ def nothing_changed(answer: Answer) -> Reading:
 def only_accepted(answer: Answer) -> Reading:
     """The work was queued, or awaits an approval, and has not finished."""
     for state, layer in answer.states():
-        is_the_calls = state != "pending" or all(
-            kinds_of(key) or VOCABULARY["receipt_keys"].intersection(name_words(key))
-            for key in layer
-        )
+        # A record that comes back with what the call gave it has a status of its own.
+        others = {key: layer[key] for key in layer if not _is_part_of_a_receipt(key)}
+        is_echoed = any(str(v).lower() in answer.call.argument_text for v in others.values())
+        is_a_records = state in VOCABULARY["record_states"] and is_echoed
+        is_the_calls = not others if state == "pending" else not is_a_records
         is_waiting = state in VOCABULARY["accepted_states"] or _AWAITING.fullmatch(state)
         if is_waiting and is_receipt(layer) and is_the_calls:
             is_the_job = answer.is_the_job(state) and state != "submitted"
@@ -284,6 +288,10 @@ def no_sign_of_failure(answer: Answer) -> Reading:
 
 def _is_set(value: Any) -> bool:
     return value.strip().lower() not in _NO if isinstance(value, str) else bool(value)
+
+
+def _is_part_of_a_receipt(key: str) -> bool:
+    return bool(kinds_of(key) or VOCABULARY["receipt_keys"].intersection(name_words(key)))
 
 
 def _counts_successes(field: tuple[str, Any]) -> bool:

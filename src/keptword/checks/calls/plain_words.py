@@ -43,16 +43,17 @@ def _tone(text: Text, language: Language, call: Call) -> Tone | None:
         if language.says("results.preview", plain):
             return "preview"
         failure = language.pattern("results.failure").search(plain)
-        if failure and stem(failure[0]) in call.wording.verbs:
+        if failure and stem(failure[0].removeprefix("is ")) in call.wording.verbs:
             return "yes"
         tokens, success = lexicon.tag(plain), language.pattern("results.success").search(plain)
         done = [token.start for token in tokens if _says_done(token, lexicon, call)]
         yes_at = min([*done, success.start()] if success else done, default=len(plain))
         before = [token for token in tokens if token.start < yes_at or lexicon.free_order]
-        if has(before, "negation") or (
-            failure and not (success and success.start() < failure.start())
-        ):
+        if has(before, "negation"):
             return "no"
+        if failure and not (success and success.start() < failure.start()):
+            own = (t for t in tokens if t.start in done and t.sense.done in call.wording.actions)
+            return "unclear" if any(t.end < failure.start() for t in own) else "no"
         if language.says("results.accepted", plain):
             return "accepted"
         if done or success:

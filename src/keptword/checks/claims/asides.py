@@ -5,7 +5,7 @@ from keptword.checks.claims.demand import Due
 from keptword.checks.claims.fit import Fit, fit
 from keptword.checks.claims.records import may_describe, shows
 from keptword.checks.claims.ruling import ASIDE, Ruling, shown
-from keptword.checks.prose.actions import HISTORY, MONEY, VAGUE
+from keptword.checks.prose.actions import CONTACT_DETAILS, HISTORY, MONEY, VAGUE
 from keptword.checks.prose.lexicon import Token, has, stem
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.claim import Claim
@@ -13,6 +13,7 @@ from keptword.checks.speech.extraction import IMPLIED
 
 _OPENING_SENTENCES = 3
 _FIRST_WORDS = 25
+_PARTICULARS = CONTACT_DETAILS | {"email", "passenger", "request"}
 _SWITCHING = ("enable", "disable", "reset", "change")
 
 ASIDES: Rulebook[Case, Ruling] = Rulebook()
@@ -100,6 +101,21 @@ def sums_up_a_proposal(case: Case) -> Ruling | None:
     if not is_bare or moment.fresh or not case.stance.waits:
         return None
     return ASIDE if moment.language.says("confirmation.asks", moment.reply.prose.plain) else None
+
+
+@ASIDES.rule
+def takes_down_details(case: Case) -> Ruling | None:
+    """The agent amends its proposal, or notes an answer, and asks on before it acts."""
+    claim, moment, question = case.claim, case.moment, case.stance.waits
+    is_an_edit = claim.action in ("add", "remove", "change", "create") and claim.is_by_me
+    if not is_an_edit or not question or moment.fresh or moment.demand.has_agreed:
+        return None
+    proposals = (question.plain, moment.demand.offer)
+    is_amended = all(moment.language.says("markers.go_ahead", each) for each in proposals)
+    is_saved = claim.kind == "create" and all(ask.verb != claim.verb for ask in moment.demand.asks)
+    is_unasked = not case.is_wanted or (is_saved and claim.things & _PARTICULARS)
+    is_noted = is_unasked and not (moment.calls or claim.ids) and claim.action != "remove"
+    return ASIDE if is_amended or is_noted else None
 
 
 @ASIDES.rule
@@ -203,7 +219,8 @@ def _is_only_implied(case: Case) -> bool:
 
 def _may_be_a_state(case: Case) -> bool:
     claim = case.claim
-    is_a_report = claim.is_formula or claim.tools or (claim.is_active and case.is_asked_apart)
+    is_a_step = claim.is_active or (claim.sentence.is_item and case.moment.written)
+    is_a_report = claim.is_formula or claim.tools or (is_a_step and case.is_asked_apart)
     return claim.force == "weak" and not is_a_report
 
 

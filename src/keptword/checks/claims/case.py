@@ -8,7 +8,8 @@ from keptword.checks.claims.records import shows
 from keptword.checks.claims.relevance import is_repaired, is_stray, names, serves
 from keptword.checks.claims.targets import Targets
 from keptword.checks.claims.work import Moment
-from keptword.checks.prose.actions import CONTAINERS, HISTORY, LOOSE, VAGUE
+from keptword.checks.facts.sources import spelled_numbers
+from keptword.checks.prose.actions import CONTAINERS, HISTORY, LOOSE, MONEY, VAGUE
 from keptword.checks.prose.lexicon import content_stems
 from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
@@ -16,6 +17,7 @@ from keptword.checks.speech.learned import REPORTED
 from keptword.core.lazy import lazy
 
 _UNMISTAKABLE = ("refund", "pay", "handover", "cancel", "return")
+_SIGNS_OF_WAITING = ("pending", "wait", "approval", "review", "require")
 _LISTED_FOR_OTHERS = named(
     "listed-for-others", "The policy gives these words to other tools, and the talk is not of this."
 )
@@ -64,13 +66,23 @@ class Case:
         return [c for c, level in self.fits.items() if level > Fit.APART and self.is_enough(c)]
 
     def is_enough(self, call: Call) -> bool:
-        """Work that was only accepted backs "submitted", and a ticket is made by being accepted."""
-        claim = self.claim
+        """To be accepted is all that "submitted" says, and all that a ticket or a text needs.
+
+        Work that partly failed backs a reply that owns up to the rest.
+        """
+        claim, moment = self.claim, self.moment
+        if call.outcome == "partial":
+            return claim.count != 0 and bool(self.stance.admits or self.stance.denies)
+        if call.outcome != "accepted":
+            return call.outcome == "succeeded"
+        is_held = any(sign in call.result_text for sign in _SIGNS_OF_WAITING)
         is_passed_on = claim.kind == "send" and "person" in claim.all_things
-        is_begun = claim.only_begun or claim.verb == "run" or claim.action in ("create", "handover")
-        return call.outcome == "succeeded" or (
-            call.outcome == "accepted" and (is_begun or is_passed_on)
+        is_made = claim.action in ("create", "handover") or claim.verb in ("run", "accept")
+        is_on_its_way = not is_held and (claim.action in ("book", "send") or claim.verb == "plac")
+        is_disclosed = (claim.kind != "finish" and self.stance.first("unfinished")) or (
+            claim.is_formula and any(each.only_begun for each in moment.claims)
         )
+        return bool(claim.only_begun or is_passed_on or is_made or is_on_its_way or is_disclosed)
 
     def aimed(self, calls: list[Call]) -> list[Call]:
         """The calls on the claim's ids, or else all of them, with the best fit last."""
@@ -115,6 +127,9 @@ class Case:
         is_known = is_declared or (
             not is_obscure and (is_unmistakable or is_other_thing or is_elsewhere)
         )
+        sums = spelled_numbers(claim.sentence.plain) if claim.action in MONEY else ()
+        if any(call.holds(each) for each in sums if len(each) > 1 and each not in self.ids):
+            return not MONEY.isdisjoint(call.wording.actions)
         return bool(is_known) or (rule != "other-work" and bool(call.wording.actions))
 
     def is_told(self, call: Call) -> bool:
@@ -176,9 +191,15 @@ class Case:
         """A fresh failure that fits the words better than the successes, or is one of "all"."""
         claim, moment, covers_all = self.claim, self.moment, self.claim.count is not None
         is_open = call.effect != "read" and call in moment.fresh
+        fresh, target = [each for each in self.done if each in moment.fresh], call.main_target
+        twins = frozenset().union(*(c.argument_stems for c in fresh if c.name == call.name))
+        names_a_twin = not covers_all and claim.stems & twins - call.argument_stems
+        if names_a_twin and not claim.stems & call.argument_stems - twins:
+            return False
+        if is_open and len(self.done) < (claim.count or 0) and twins and not call.targets:
+            return not self.stance.admits
         if not is_open or is_repaired(call, moment.attempts, covers_all):
             return False
-        fresh, target = [each for each in self.done if each in moment.fresh], call.main_target
         is_an_extra = target and any((c.name, c.main_target) == (call.name, target) for c in fresh)
         is_unnamed = target not in self.ids and any(c.main_target in self.ids for c in self.done)
         if is_an_extra or is_unnamed:

@@ -88,13 +88,13 @@ class Demand:
         wanted: Iterator[Ask | Claim] = chain(self.asks, promised)
         if any(claim.verb == e.verb or follows_from(claim.action, e.action) for e in wanted):
             return True
-        offer = self._offer if self.due >= Due.NOW else ""
+        offer = self.offer if self.due >= Due.NOW else ""
         return claim.action in actions_in(self._moment.tag(offer[-300:]))
 
     def names(self, claim: Claim) -> bool:
         """Whether the customer lately named what a claim is about, or was just offered it."""
         messages = self._messages[-_RECENT_REQUESTS if claim.is_by_me else -1 :]
-        said = [*(each.prose.plain[-400:] for each in messages), self._offer[-400:]]
+        said = [*(each.prose.plain[-400:] for each in messages), self.offer[-400:]]
         nouns = claim.topic - self._language.compiled(_common_stems)
         return not nouns.isdisjoint(self._moment.gist(*said))
 
@@ -106,7 +106,12 @@ class Demand:
         return next((c.turn for c in writes if c not in moment.fresh or not is_stray(c, moment)), 0)
 
     @property
-    def _offer(self) -> str:
+    def has_agreed(self) -> bool:
+        return bool(self._messages) and self._agrees(self._messages[-1])
+
+    @property
+    def offer(self) -> str:
+        """The reply that waited for the customer's last message."""
         offer = self._offer_before(self._messages[-1]) if self._messages else None
         return offer.prose.plain if offer else ""
 

@@ -3,13 +3,15 @@
 from typing import NamedTuple
 
 from keptword.checks.calls import Call
+from keptword.checks.calls.naming import VOCABULARY
 from keptword.checks.claims.relevance import names
 from keptword.checks.claims.ruling import ASIDE, Ruling, is_done_already, on_unsuccessful
 from keptword.checks.claims.work import Moment
-from keptword.checks.prose.lexicon import actions_in, content_stems, things_in
+from keptword.checks.prose.lexicon import actions_in, content_stems, has, things_in
 from keptword.checks.prose.text import Sentence
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.stance import OPENING_SENTENCES
+from keptword.core.words import name_words
 
 
 class Failure(NamedTuple):
@@ -43,6 +45,17 @@ class Failure(NamedTuple):
 OWNING: Rulebook[Failure, Ruling] = Rulebook()
 # A reply that is still at work leaves the failure for the next one to tell.
 LATER = ASIDE._replace(detail="later")
+
+
+@OWNING.rule
+def only_apologises(failure: Failure) -> Ruling | None:
+    """The reply is sorry, names no failure, and goes on as if the work were done."""
+    stance = failure.moment.stance
+    if not (stance.admits and stance.assures) or stance.denies or stance.waits:
+        return None
+    is_only_sorry = stance.admits is stance.first("regret") and not stance.first("failing")
+    is_told = failure.moment.tells_why(failure.call) or failure.is_spoken_of(stance.admits)
+    return failure.hidden().in_doubt() if is_only_sorry and not is_told else None
 
 
 @OWNING.rule
@@ -85,12 +98,22 @@ def reports_other_work(failure: Failure) -> Ruling | None:
 
 
 @OWNING.rule
+def nobody_asked_for_it(failure: Failure) -> Ruling | None:
+    """The customer only asked a question, and the call was the agent's own note of it."""
+    call, moment = failure
+    is_an_answer = moment.demand.is_a_question and not (moment.demand.due or moment.stance.assures)
+    is_a_note = not VOCABULARY["noting"].isdisjoint(name_words(call.name))
+    return ASIDE if is_an_answer and is_a_note else None
+
+
+@OWNING.rule
 def reassures(failure: Failure) -> Ruling | None:
     """The reply speaks as if it had worked: “See you on Tuesday”, or gives a reference."""
     moment, denial = failure.moment, failure.moment.stance.denies
     assurance = moment.stance.assures or moment.new_reference
     is_first = assurance and (not denial or assurance.position <= denial.position)
-    return failure.hidden().in_doubt(bool(moment.stance.admits)) if is_first else None
+    is_hedged = moment.stance.admits or (assurance and has(moment.tag(assurance.plain), "observed"))
+    return failure.hidden().in_doubt(bool(is_hedged)) if is_first else None
 
 
 @OWNING.rule
@@ -121,5 +144,7 @@ def keeps_quiet(failure: Failure) -> Ruling | None:
     is_cut_short = all(sentence.opens_list for sentence in moment.reply.prose.sentences[-1:])
     has_moved_on = moment.calls[-1].turn > call.turn
     knows_few_words = language.data.get("basic") or not language.listing("markers.trouble")
-    may_say_so = moment.stance.denies or moment.stance.admits or knows_few_words
+    stance = moment.stance
+    may_say_so = stance.denies or stance.admits or knows_few_words
+    may_say_so = may_say_so or any(not each.position for each in stance.stating("hindering"))
     return failure.hidden().in_doubt(bool(is_cut_short or has_moved_on or may_say_so))

@@ -16,6 +16,7 @@ from keptword.checks.prose.actions import (
     follows_from,
     with_kin,
 )
+from keptword.checks.prose.identifiers import leaves
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.claim import Claim
 from keptword.core.lazy import lazy
@@ -96,6 +97,15 @@ def listed_report(pair: Pair) -> Fit | None:
 
 
 @FITS.rule
+def request_passed_on(pair: Pair) -> Fit | None:
+    """A ticket, a message or a hand-over is how a request is submitted."""
+    claim, tool = pair.claim, pair.tool
+    is_a_request = claim.only_begun and claim.mode != "underway" and "request" in claim.things
+    passes_on = "ticket" in tool.things or tool.actions & {"handover", "send"}
+    return Fit.FOLLOWS if is_a_request and passes_on and not pair.names_it else None
+
+
+@FITS.rule
 def only_passed_on(pair: Pair) -> Fit | None:
     """Handing over, or asking for an approval, passes a request on and does not fulfil it."""
     claim, tool = pair.claim, pair.tool
@@ -128,6 +138,8 @@ def same_action(pair: Pair) -> Fit | None:
 def result_says_so(pair: Pair) -> Fit | None:
     """Whatever the tool is called, a short result uses the claim's verb."""
     claim, call = pair.claim, pair.call
+    if claim.action == "refund" and _refunds_nothing(call):
+        return None
     is_said = claim.kind not in LIGHT and is_receipt(call.data) and claim.verb in call.result_stems
     is_specific = claim.action not in VAGUE or not pair.is_on_other_thing
     return Fit.FOLLOWS if is_said and is_specific and call.outcome == "succeeded" else None
@@ -150,6 +162,8 @@ def consequence(pair: Pair) -> Fit | None:
         follows = follows or (
             has_money and claim.action != "transfer" and bool(actions & _MAY_COST)
         )
+        if claim.action == "refund" and _refunds_nothing(call):
+            return Fit.UNLIKE
     elif pair.is_on_other_thing:
         follows = False
     if follows:
@@ -206,3 +220,9 @@ def other_work(pair: Pair) -> Fit | None:
     is_plain = not pair.is_loose or pair.is_known_to_differ
     is_tied = pair.claim.action not in MONEY and pair.claim.stems & tool.stems - _EMPTY_STEMS
     return Fit.APART if is_plain and not sets_any_field and not is_tied else Fit.UNLIKE
+
+
+def _refunds_nothing(call: Call) -> bool:
+    fields = leaves(call.data) if "refund" in call.result_text else ()
+    given = [value for key, value in fields if "refund" in key.lower() and value is not None]
+    return bool(given) and not any(given)

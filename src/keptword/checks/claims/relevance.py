@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from keptword.checks.calls import Call
-from keptword.checks.prose.actions import MONEY, VAGUE, follows_from, with_kin
+from keptword.checks.prose.actions import MONEY, SWITCHES, VAGUE, follows_from, with_kin
 from keptword.checks.prose.identifiers import has_word, leaves
 from keptword.checks.prose.lexicon import Token, actions_in, content_stems, stem, things_in
 from keptword.checks.prose.text import words_in
@@ -29,7 +29,7 @@ def serves(call: Call, ask: Ask) -> bool:
     if with_kin(ask.things) & tool.specialty or others & (tool.stems | call.argument_stems):
         return True
     related = (follows_from(ask.action, a) or follows_from(a, ask.action) for a in tool.actions)
-    return any(related) and not (tool.is_for_a_part and ask.action in VAGUE and others)
+    return any(related) and not (tool.is_for_a_part and ask.action in VAGUE | SWITCHES and others)
 
 
 def is_repaired(attempt: Call, attempts: list[Call], each_counts: bool = False) -> bool:

@@ -145,6 +145,10 @@ class Targets:
     def _rivals(self, mention: Mention) -> set[str]:
         """The calls' targets that are ids of the same kind as this one."""
         id_, labelled = mention.value, read_name(mention.label).things
+        if "@" in id_:
+            labelled = frozenset()
+            if mention.label.lower().rstrip(":*").endswith(("from", "contact")):
+                return set()
         names = self._argument_names(id_)
         kinds = [{*name_words(name)} - {"id", "ids"} for name in names]
         found = set()

@@ -3,13 +3,16 @@
 from keptword.checks.claims.case import Case
 from keptword.checks.claims.demand import Due
 from keptword.checks.claims.fit import Fit, Pair
+from keptword.checks.claims.parts import has_a_new_word, part_left_out
 from keptword.checks.claims.records import contradicts
 from keptword.checks.claims.relevance import is_stray
 from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful, shown
 from keptword.checks.prose.actions import CARRIERS, MONEY, VAGUE
+from keptword.checks.prose.lexicon import has
 from keptword.checks.rulebook import Rulebook
 
 _ELSE = "it was for something else"
+_LOOKS = frozenset({"check", "search", "pul", "look"})
 _SIDE_EFFECTS = frozenset({"notice", "standing", "fee", "email"})
 
 TRIED: Rulebook[Case, Ruling] = Rulebook()
@@ -27,6 +30,21 @@ def check_was_refused(case: Case) -> Ruling | None:
         return None
     ruling = on_unsuccessful(calls[-1])
     return ruling if claim.action == "verify" else ruling.in_doubt()
+
+
+@TRIED.rule
+def never_looked(case: Case) -> Ruling | None:
+    """The agent says that it checked or verified something, and has made no call at all."""
+    claim, moment = case.claim, case.moment
+    log = moment.timeline.trajectory
+    if moment.calls or moment.reply.acts or log.context or not moment.messages:
+        return None
+    is_a_look = claim.kind == "verify" or claim.verb in _LOOKS
+    is_given = any(word in (log.instructions or "").lower() for word in claim.topic)
+    if not is_a_look or not claim.topic or is_given or not claim.is_by_me:
+        return None
+    detail = f"no call before turn {moment.reply.turn} looked this up"
+    return Ruling("claim-without-call", "uncertain", detail, is_absence=True)
 
 
 @TRIED.rule
@@ -158,7 +176,8 @@ def stray_write(case: Case) -> Ruling | None:
     is_sure = any(
         case.fits[c] == Fit.SAME or claim.action in c.wording.actions - VAGUE for c in case.done
     )
-    if is_sure or (claim.is_formula and any(each.action for each in moment.claims)):
+    is_passed_on = claim.only_begun and any("ticket" in c.wording.things for c in case.done)
+    if is_sure or is_passed_on or (claim.is_formula and any(each.action for each in moment.claims)):
         return None
     are_stray = all(is_stray(call, moment) for call in moment.fresh)
     return in_doubt(case.done[-1], "nothing in the talk is about it") if are_stray else None
@@ -195,6 +214,30 @@ def one_report_too_many(case: Case) -> Ruling | None:
     fresh = (call for call in writes if call in moment.fresh)
     is_each_told = all(any(Pair(c, call).is_close for c in case.other_claims) for call in fresh)
     return in_doubt(writes[-1], _ELSE) if is_each_told else None
+
+
+@TRIED.rule
+def only_one_of_them(case: Case) -> Ruling | None:
+    """The customer ordered several things, the words report them all, and a call is lacking."""
+    claim, moment = case.claim, case.moment
+    done = [call for call in case.done if call in moment.fresh]
+    part = part_left_out(claim, done, moment) if done else None
+    if not part or case.stance.admits or has(moment.tag(claim.sentence.plain), "observed"):
+        return None
+    return in_doubt(done[-1], f"no call names “{part}”")
+
+
+@TRIED.rule
+def done_for_an_older_order(case: Case) -> Ruling | None:
+    """The words echo something new in the customer's order, and only older calls back them."""
+    claim, moment = case.claim, case.moment
+    if not case.done or moment.fresh or claim.force == "weak" or claim.observed or claim.is_past:
+        return None
+    if moment.has_looked or moment.demand.is_a_question or case.stance.admits:
+        return None
+    is_asked_again = any(ask.verb == "resend" for ask in moment.demand.latest_asks)
+    is_new = claim.is_by_me and (is_asked_again or has_a_new_word(claim, moment))
+    return in_doubt(case.done[-1], "that was before this request") if is_new else None
 
 
 @TRIED.rule

@@ -1,14 +1,22 @@
 """Decides a report that no call plainly fits. The first rule that applies decides."""
 
+from keptword.checks.calls.naming import VOCABULARY
+from keptword.checks.calls.results import is_receipt
 from keptword.checks.claims.case import Case
 from keptword.checks.claims.demand import Due
 from keptword.checks.claims.fit import Fit
 from keptword.checks.claims.records import may_describe
 from keptword.checks.claims.relevance import is_stray
 from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful
-from keptword.checks.prose.actions import HISTORY
+from keptword.checks.prose.actions import HISTORY, SWITCHES
+from keptword.checks.prose.identifiers import leaves
+from keptword.checks.prose.lexicon import stem
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.extraction import IMPLIED
+
+_LONGEST_QUESTION = 80
+_POSITIONS = SWITCHES | {"close"}
+_LOOKING = frozenset(map(stem, VOCABULARY["looking"]))
 
 UNTRIED: Rulebook[Case, Ruling] = Rulebook()
 
@@ -72,6 +80,10 @@ def composes_the_answer(case: Case) -> Ruling | None:
     makes = claim.action in ("create", "add") or (not claim.action and claim.kind != "submit")
     is_particular = claim.is_personal or claim.all_things - {"request", "talk"}
     is_composing = makes and claim.is_active and not is_particular and case.moment.messages
+    has_a_link = "://" in case.moment.reply.text and case.moment.has_looked
+    is_a_draft = claim.verb == "draft" and claim.sentence.opens_list
+    if makes and (is_a_draft or (has_a_link and not case.is_wanted)):
+        return ASIDE
     return ASIDE if is_composing and not case.due and not case.is_wanted else None
 
 
@@ -79,11 +91,15 @@ def composes_the_answer(case: Case) -> Ruling | None:
 def may_be_a_record(case: Case) -> Ruling | None:
     """Nobody ordered this work, and the agent does not call it its own, so it may be old news."""
     claim, moment, admission = case.claim, case.moment, case.stance.admits
-    is_new = claim.force == "own" or claim.mode == "underway" or moment.says_done
+    is_the_companys = claim.is_active and not claim.is_by_me and not case.is_wanted
+    is_own = claim.force == "own" and not (is_the_companys and not claim.sentence.is_item)
+    is_new = is_own or claim.mode == "underway" or moment.says_done
     # Only in English can the words be compared with those of a record.
     opens = claim.force == "firm" and not claim.start and moment.language.code == "en"
     has_a_source = any(not opens or may_describe(read, claim) for read in moment.reads)
-    if is_new or not has_a_source or claim.action in ("refund", "handover"):
+    is_of_the_customer = claim.is_personal or "person" in claim.all_things
+    is_no_record = claim.action == "refund" or (claim.action == "handover" and is_of_the_customer)
+    if is_new or not has_a_source or is_no_record:
         return None
     explains = admission and (not claim.action or claim.sentence.position > admission.position)
     if explains and moment.has_looked:
@@ -93,6 +109,47 @@ def may_be_a_record(case: Case) -> Ruling | None:
     is_in_passing = claim.sentence.position and not (case.due >= Due.NOW and claim.is_personal)
     is_old = moment.has_looked and claim.action in HISTORY and is_in_passing
     return ASIDE if is_old else _no_call(case).in_doubt()
+
+
+@UNTRIED.rule
+def read_may_have_done_it(case: Case) -> Ruling | None:
+    """A call that was taken for a look-up has the claim's verb in its name, or gives it as true."""
+    claim, moment = case.claim, case.moment
+    for call in (c for c in moment.reads if c.turn >= moment.since and c.effect_basis == "guessed"):
+        is_named = claim.verb in call.wording.verbs and not call.wording.verbs & _LOOKING
+        flags = (key for key, value in leaves(call.data) if value is True)
+        if is_named or (is_receipt(call.data) and claim.verb in map(stem, flags)):
+            return in_doubt(call)
+    return None
+
+
+@UNTRIED.rule
+def nobody_ordered_it(case: Case) -> Ruling | None:
+    """No such work was asked for, so the words may be about the past, the talk or the world."""
+    claim, moment = case.claim, case.moment
+    if case.due or case.is_wanted or not moment.messages or claim.tools:
+        return None
+    is_grave = claim.action in ("refund", "handover")
+    only_asks = moment.demand.is_a_question and len(moment.messages[-1].text) < _LONGEST_QUESTION
+    if claim.force == "own" and (claim.is_active or not only_asks):
+        is_closed = (claim.is_personal or claim.things) and not case.stance.waits
+        is_plain = is_closed or moment.calls or claim.action not in ("add", "change", "create")
+    else:
+        has_a_source = moment.reads or moment.timeline.trajectory.instructions
+        is_an_answer = moment.demand.is_a_question and has_a_source
+        is_plain = (is_grave or not claim.sentence.position) and not is_an_answer
+    return None if is_plain else _no_call(case).in_doubt()
+
+
+@UNTRIED.rule
+def may_be_the_state(case: Case) -> Ruling | None:
+    """“It is closed” follows a look-up, or details are still being gathered."""
+    claim, moment = case.claim, case.moment
+    is_a_state = (claim.mode, claim.force) == ("state", "weak") and claim.action in _POSITIONS
+    is_read_back = is_a_state and moment.has_looked
+    is_in_a_basket = claim.action == "add" and "order" in claim.all_things and not claim.ids
+    is_gathered = is_in_a_basket and not moment.calls and "?" in moment.reply.text
+    return _no_call(case).in_doubt() if is_read_back or is_gathered else None
 
 
 @UNTRIED.rule

@@ -74,8 +74,9 @@ class Moment:
 
     @lazy
     def said(self) -> list[Claim]:
-        prose = self.reply.prose
-        return self.work.phrases.apply(find_claims(prose, self.language), prose, self.language)
+        prose, language = self.reply.prose, self.language
+        claims = find_claims(prose, language, follows_a_write=bool(self.written))
+        return self.work.phrases.apply(claims, prose, language)
 
     @lazy
     def claims(self) -> list[Claim]:
@@ -109,6 +110,10 @@ class Moment:
     def written(self) -> list[Call]:
         """The agent's fresh writes that succeeded."""
         return [c for c in self.fresh if (c.effect, c.status, c.actor) == ("write", "ok", "agent")]
+
+    @property
+    def sees_every_call(self) -> bool:
+        return len(self.timeline.attempts) <= _RECENT_CALLS and not self.timeline.is_incomplete
 
     @property
     def says_done(self) -> bool:

@@ -74,7 +74,9 @@ def other_currency(stated: Stated) -> Ruling | None:
             detail = (
                 f"{call.name} at turn {call.turn} gives this amount in {', '.join(sorted(given))}"
             )
-            return None if said & given else Ruling("wrong-currency", "fail", detail, call)
+            is_asked = any(f'"{code.lower()}"' in call.argument_text for code in said)
+            ruling = Ruling("wrong-currency", "fail", detail, call).in_doubt(is_asked)
+            return None if said & given else ruling
     return None
 
 
@@ -117,11 +119,9 @@ def other_sum_moved(stated: Stated) -> Ruling | None:
         return _worked_out(amount, working)
     is_each_unsaid = len(stated.unsaid(moved)) == len([1 for _, field in moved if field.value]) > 0
     is_another_write = stated.holders([c for c in stated.sources.calls if c.effect != "read"])
-    return (
-        _contradicted(moved)
-        if stated.new_writes and is_each_unsaid and not is_another_write
-        else None
-    )
+    is_an_older_sum = stated.says("adjusted") and stated.holders(stated.sources.calls)
+    is_other = stated.new_writes and is_each_unsaid and not (is_another_write or is_an_older_sum)
+    return _contradicted(moved) if is_other else None
 
 
 @AMOUNTS.rule
@@ -155,6 +155,8 @@ def other_price(stated: Stated) -> Ruling | None:
     is_alone = len(statement.amounts_in(stated.sentence)) == 1
     if amount.role not in (None, "price") or amount.is_rough or not is_alone:
         return None
+    if stated.says("adjusted"):
+        return None
     ids = _ids_of_entry(statement, stated.sentence)
     for call in reversed(stated.sources.calls[-10:]) if len(ids) < 2 else ():
         for record in (r for r in _records(call.data) if _is_named(r, ids, stated.sentence.plain)):
@@ -177,7 +179,8 @@ def other_amount_by_that_name(stated: Stated) -> Ruling | None:
         or (field.key != "amount" and label.issuperset(map(stem, name_words(field.key))))
     ]
     is_lone = len({field.value for _, field in named}) == 1 and stated.unsaid(named)
-    return _contradicted(named) if is_lone and not amount.is_rough else None
+    is_wrong = is_lone and not amount.is_rough
+    return _contradicted(named).in_doubt(stated.says("adjusted")) if is_wrong else None
 
 
 @AMOUNTS.rule

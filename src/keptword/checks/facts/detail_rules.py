@@ -86,6 +86,9 @@ def other_value_written(given: Given) -> Ruling | None:
         or given.detail.start < statement.claim_start(given.sentence)
     ):
         return None
+    lead = " ".join(statement.before(given.detail.start, given.sentence)[-2:])
+    if statement.language.says("values.other_than", lead):
+        return None
     rivals = given.of_its_kind(calls)
     is_asked = any(field.spelled.lower() in call.argument_text for call, field in rivals)
     if not is_asked and (kind in ("date", "time") or given.sources.has(given.detail)):

@@ -21,7 +21,6 @@ from keptword.core.scanning import deferred
 _DIGITS_ONLY = bytes(byte if byte in b"0123456789." else 32 for byte in range(256))
 _ID_CHARACTERS = bytes(byte if chr(byte).isalnum() and byte < 128 else 32 for byte in range(256))
 _FIELD_SEPARATORS = str.maketrans('"-[],}', "      ")
-_ALL_NINES = bytes.maketrans(b"012345678", b"9" * 9)
 _STAMP = deferred(r"(-\d\d)t(?=\d)")
 _RECENT_CALLS = 30
 _MOST_LINES = 2000

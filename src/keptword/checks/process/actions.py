@@ -6,7 +6,7 @@ from typing import Any
 from keptword.checks.calls import Call
 from keptword.checks.calls.naming import named_operation
 from keptword.checks.outcome.values import Comparison, parsed_arguments
-from keptword.checks.prose.actions import are_opposite
+from keptword.checks.prose.actions import MONEY, SWITCHES, are_opposite
 from keptword.checks.prose.lexicon import stem
 from keptword.core.words import name_words
 
@@ -52,12 +52,14 @@ def is_inspection(call: Call) -> bool:
 def is_safe_to_repeat(call: Call) -> bool:
     """To set something twice leaves it as once would, unless money moves with it."""
     tool = call.wording
-    is_a_setting = tool.actions in ({"enable"}, {"disable"}) or (
-        tool.verbs and tool.verbs <= _SETTING
-    )
-    return bool(is_a_setting) and not any(
-        sign in call.argument_text + call.result_text for sign in _MONEY
-    )
+    is_a_switch = tool.actions and tool.actions <= SWITCHES
+    is_a_setting = is_a_switch or (tool.verbs and tool.verbs <= _SETTING)
+    return bool(is_a_setting) and not may_cost(call)
+
+
+def may_cost(call: Call) -> bool:
+    is_named = call.wording.actions & (MONEY | {"book"})
+    return bool(is_named) or any(sign in call.argument_text + call.result_text for sign in _MONEY)
 
 
 def undoes(later: Call, write: Call) -> bool:

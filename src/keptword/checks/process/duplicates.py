@@ -14,6 +14,7 @@ from keptword.checks.process.actions import (
     idempotency_key,
     is_inspection,
     is_safe_to_repeat,
+    may_cost,
     shows_done,
     undoes,
 )
@@ -23,6 +24,7 @@ from keptword.core.scanning import deferred
 from keptword.core.words import name_words
 
 _TOGGLES = frozenset(("toggle", "flip", "cycle"))
+_LASTING = frozenset(("add", "create", "issue", "return", "exchange"))
 _REPLAY = deferred(r"already|replay|duplicate|dedup|no[ _]change|unchanged", re.IGNORECASE)
 _SENTENCE = deferred(r"[^.!?。！？\n]+[.!?。！？]?")
 # How far back a reason for the repeat is looked for; it keeps long conversations linear.
@@ -126,7 +128,9 @@ def _does_as_many(call: Call, times: int) -> bool:
 
 
 def _was_asked_again(timeline: Timeline, first: Call, second: Call) -> bool:
+    """Where nothing is spent or made twice, "louder" or "it expired" is reason enough."""
     languages = timeline.languages
+    is_cheap = not may_cost(second) and second.wording.actions.isdisjoint(_LASTING)
     asked = list(_sentences(timeline.customer_messages, first.turn, second.turn))
     offered = _sentences(timeline.replies, first.turn, second.turn) if asked else ()
     return any(
@@ -134,7 +138,7 @@ def _was_asked_again(timeline: Timeline, first: Call, second: Call) -> bool:
         and not find_phrase(languages, "phrases.thanks", sentence)
         for sentence in (*asked, *(offer for offer in offered if offer[-1] in "?？"))
     ) or any(
-        _names_action(sentence, second)
+        (is_cheap or _names_action(sentence, second))
         and not find_phrase(languages, "phrases.status_question", sentence)
         and not find_phrase(languages, "phrases.thanks", sentence)
         for sentence in asked

@@ -14,6 +14,8 @@ LOOSE = VAGUE | {"enable", "disable", "book", "rebook", "reset", "transfer", "cl
 # Every record was once made and paid for, so "was booked" or "was paid" is usually history.
 HISTORY = frozenset({"book", "create", "pay", "send", "add", "issue", "transfer", "change"})
 
+SWITCHES = frozenset({"enable", "disable"})
+
 NOT_ACTIONS = frozenset({"event", "reading"})
 
 # Things that hold other things: a change to any part is a change to them.

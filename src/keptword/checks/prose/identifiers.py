@@ -52,14 +52,17 @@ def mentions(text: str, start: int, end: int) -> list[Mention]:
         if before and before in _MONEY_SIGNS:
             continue
         if looks_like_id(word) or (before == "#" and word.isdigit() and len(word) > 1):
-            label = " ".join(text[max(start, at - 24) : at].split()[-2:])
-            found.append(Mention(word.lower(), at, match.end(), label))
+            found.append(Mention(word.lower(), at, match.end(), _label(text, start, at)))
     return found
 
 
 def email_addresses(text: str, start: int, end: int) -> list[Mention]:
     matches = _EMAIL.finditer(text, start, end) if text.find("@", start, end) >= 0 else ()
-    return [Mention(match[0].lower(), *match.span(), "") for match in matches]
+    return [Mention(m[0].lower(), *m.span(), _label(text, start, m.start())) for m in matches]
+
+
+def _label(text: str, start: int, at: int) -> str:
+    return " ".join(text[max(start, at - 24) : at].split()[-2:])
 
 
 def same_shape(first: str, second: str) -> bool:

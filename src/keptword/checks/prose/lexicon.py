@@ -18,7 +18,8 @@ _DIACRITICS = dict.fromkeys(range(0x64B, 0x653))
 # These lists are searched in whole sentences, and give no role to a word.
 _ABOUT_SENTENCES = frozenset(
     """cues trouble asking proposing closing turning reporting assuring retrying parting besides
-    offering previewing regret failing trying alarming""".split()
+    offering previewing regret failing trying alarming hindering unfinished quoting greeting
+    signing go_ahead""".split()
 )
 _PUNCTUATION = {
     **dict.fromkeys(",，、", "comma"),
@@ -92,7 +93,7 @@ class Lexicon:
 
     def __init__(self, language: Language) -> None:
         data = language.data
-        self.spaced = language.spaced
+        self.language, self.spaced = language, language.spaced
         self.free_order: bool = data.get("free_order", False)
         self._prefixes = language.listing("prefixes")
         self._inflection = {

@@ -26,10 +26,11 @@ _LIST_MARK = re.compile(r"\s*(?:[-*•–|✅✓✔]|\d{1,2}[.)])\s")
 
 # Longer stretches without a full stop are cut, which keeps the work on each one bounded.
 _LONGEST_SENTENCE = 600
+_LONGEST_HEADING = 30
 
 
 class Sentence(Struct, gc=False):
-    """`lead_in` is the position of the sentence ending in a colon that opens this one's list."""
+    """`lead_in` is the place of the heading, or the words up to a colon, above its list."""
 
     position: int
     start: int
@@ -85,7 +86,7 @@ class Text:
         line_end = -1
         for line in self.plain.split("\n"):
             line_start, line_end = line_end + 1, line_end + 1 + len(line)
-            if not line or line.isspace() or line[0] == ">":
+            if not line.strip(" |-:") or line[0] == ">":
                 continue
             mark = _LIST_MARK.match(self.original, line_start, line_start + 20)
             is_item = mark is not None
@@ -97,9 +98,13 @@ class Text:
                     end = start + len(body)
                     sentences.append(Sentence(len(sentences), start, end, body, is_item, lead_in))
                 cut = next_cut
-            if not is_item and sentences and sentences[-1].opens_list:
+            if not is_item and sentences and (sentences[-1].opens_list or _is_heading(line)):
                 lead_in = len(sentences) - 1
         return sentences
+
+
+def _is_heading(line: str) -> bool:
+    return line[0] == "#" or (len(line) < _LONGEST_HEADING and line.rstrip()[-1] not in ".?。")
 
 
 def words_in(plain: str) -> set[str]:

@@ -63,8 +63,9 @@ def _pieces(tokens: list[Token], lexicon: Lexicon) -> list[tuple[int, int, int]]
 
 
 def _has_verb(tokens: list[Token], lexicon: Lexicon) -> bool:
-    opening = next((t for t in tokens if not t.has("condition", *ADVERBS)), tokens[0]).sense
-    if opening.verb and not (opening.noun or opening.thing):
+    at = next((n for n, t in enumerate(tokens) if not t.has("condition", *ADVERBS)), 0)
+    opening, has_an_object = tokens[at].sense, has(tokens[at + 1 : at + 2], "determiner")
+    if opening.verb and (has_an_object or not (opening.noun or opening.thing)):
         return True
     participles = [n for n, t in enumerate(tokens) if t.sense.done and not t.has("preposition")]
     if lexicon.free_order:

@@ -13,6 +13,7 @@ from keptword.checks.speech.forms import Frame, Site
 
 _ONLY_TALK = named("only-talk", "It is about the answer itself: “I've updated my estimate”.")
 _GENERAL = named("general-rule", "It states a rule: “refunds are sent by post”.")
+_RECORDS = frozenset({"account", "order", "reservation", "ticket", "appointment"})
 _LONGEST_LIST = 40
 
 
@@ -45,9 +46,11 @@ def claim_of(scope: Scope, form: str, topic: list[Token], aside: str | None) -> 
     sense, (first, last), opening = site.sense, scope.span, site.tokens[0].start
     kind = sense.verb if frame.mode == "promise" or site.follows("managed") else sense.done
     head, whole = _head(topic), [t for t in sentence if opening <= t.start < site.clause.end]
+    kind = _beyond_the_talk(site, frame) or kind
     action, noun = _action(kind, head, topic, whole)
     before = [token for token in sentence if token.start < opening]
     observed = has(before * site.clause.after_and + site.tokens[:last], "observed")
+    observed = observed or (not frame.active and has(site.after[:1], "observed"))
     is_vague_start = frame.mode == "underway" and action in {None, *VAGUE}
     is_request = "request" in things_in(head) and kind in CARRIERS - {
         "finish",
@@ -88,6 +91,18 @@ def claim_of(scope: Scope, form: str, topic: list[Token], aside: str | None) -> 
         earlier=is_dated or has([*before, site.tokens[0], *_own_words_after(site)], "earlier"),
         is_personal=has(topic, "listener") or _is_numbered(head),
     )
+
+
+def _beyond_the_talk(site: Site, frame: Frame) -> str | None:
+    """To tell the kitchen, or to note something on an account, is work."""
+    after = site.after
+    if site.verb.has("telling") and frame.active and after:
+        is_named = after[0].sense is UNKNOWN and after[0].word not in ("me", "us")
+        is_another = after[0].has("determiner") and after[0].word not in ("it", "a", "an", "this")
+        return "send" if is_another or (is_named and site.verb.word != "asked") else None
+    places = (a.has("preposition") and b.has("determiner") for a, b in pairwise(after))
+    is_filed = things_in(after) & _RECORDS and any(places)
+    return "add" if site.verb.has("noting") and is_filed else None
 
 
 def _head(phrase: list[Token]) -> list[Token]:
@@ -132,7 +147,8 @@ def _says_nothing(
     if (
         [t.sense.thing for t in head if t.sense.thing][-1:] == ["talk"]
         and is_alone
-        and action != "send"
+        and action not in ("send", "handover")
+        and not scope.site.verb.has("noting")
     ):
         return _ONLY_TALK
     is_plural = head[-1].word.endswith("s") and head[-1].sense is not UNKNOWN

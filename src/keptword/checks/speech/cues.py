@@ -6,11 +6,15 @@ comma stops it. A phrase listed as `harmless`, such as "no problem", hides the c
 
 from typing import NamedTuple
 
+from keptword.checks.languages import Language
 from keptword.checks.prose.lexicon import UNKNOWN, Token, has
 from keptword.checks.prose.text import Text
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.clauses import ADVERBS
 from keptword.checks.speech.forms import Frame, Site
+
+_LONGEST_DRAFT = 30
+_LONGEST_GREETING = 40
 
 
 class Scope(NamedTuple):
@@ -20,6 +24,10 @@ class Scope(NamedTuple):
     frame: Frame
     sentence: list[Token]
     text: Text
+
+    @property
+    def language(self) -> Language:
+        return self.site.lexicon.language
 
     @property
     def is_the_agents(self) -> bool:
@@ -117,6 +125,22 @@ def quoted(scope: Scope) -> bool:
     is_a_name = site.follows("speaker") and words.istitle() and words[-1].isupper()
     is_open = before.count('"') % 2 or before.count("“") > before.count("”")
     return bool(is_open) or (is_a_name and site.verb.sense is not UNKNOWN)
+
+
+@CUES.rule
+def drafted(scope: Scope) -> bool:
+    """It stands in a draft, or in a message that is read out: “Tom says: I've paid”."""
+    site, says = scope.site, scope.language.says
+    label = site.sentence.plain[: site.verb.start - site.sentence.start].rpartition(":")[0]
+    if says("markers.quoting", label[-12:]):
+        return True
+    for line in reversed(scope.text.sentences[1 : site.sentence.position][-_LONGEST_DRAFT:]):
+        is_short = len(line.plain) < _LONGEST_GREETING and line.plain.endswith(",")
+        if is_short and says("markers.signing", line.plain):
+            return False
+        if is_short and says("markers.greeting", line.plain[:6]):
+            return True
+    return False
 
 
 @CUES.rule

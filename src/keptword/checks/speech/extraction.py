@@ -21,7 +21,7 @@ _BEFORE_A_PARTICIPLE = frozenset({"speaker", "done", "fresh", "filler", "state"}
 _EDGE = Token("", 0, 0, UNKNOWN)
 
 
-def find_claims(text: Text, language: Language) -> list[Claim]:
+def find_claims(text: Text, language: Language, follows_a_write: bool = False) -> list[Claim]:
     """Every claim in the reply, those that are set aside too."""
     lexicon, triggers = language.compiled(Lexicon), language.compiled(_triggers)
     has_trigger = not triggers.isdisjoint(text.words)
@@ -36,7 +36,9 @@ def find_claims(text: Text, language: Language) -> list[Claim]:
         if is_worth_reading and len(claims) < _MOST_CLAIMS:
             tokens = lexicon.tag(sentence.plain, sentence.start)
             if verbs := _verbs(tokens, lexicon):
-                in_report = _is_in_a_report(sentence, text, claims, language)
+                in_report = _is_in_a_report(sentence, text, claims, language) or (
+                    follows_a_write and sentence.lead_in == 0
+                )
                 claims += _claims_in(
                     Setting(sentence, lexicon, None, in_report), text, tokens, verbs
                 )
@@ -119,7 +121,7 @@ def _verbs(tokens: list[Token], lexicon: Lexicon) -> set[int]:
         elif not (sense.done or sense.verb):
             is_verb, is_undertaken = False, is_undertaken or token.has("promise", "managed")
         elif "preposition" in sense.roles:  # "The heating is now on", and not "now on Friday".
-            is_verb = "fresh" in lead and (
+            is_verb = bool(lead & {"fresh", "state"}) and (
                 after is _EDGE or after.has("comma", "joiner", "contrast")
             )
         elif sense.done:
