@@ -18,6 +18,15 @@ def test_help_lists_every_command_and_version_is_shown(keptword):
     assert keptword("verfy").returncode == 2
 
 
+def test_help_groups_the_commands_by_job(keptword):
+    blocks = (block.split(":\n", 1) for block in keptword("--help").stdout.split("\n\n")[2:])
+    under = {job: text.split() for job, text in blocks}
+    assert under["In logs"][0] == "verify"
+    assert "compare" in under["In CI"]
+    assert "`keptword.Guard`" in under["Before a reply"]
+    assert under["In production"][0] == "serve"
+
+
 def test_a_closed_pipe_is_quiet_and_is_not_a_rejection(tmp_path):
     log = write_log(tmp_path / "log.jsonl", [chat(f"c{n}") for n in range(400)])
     with started(*KEPTWORD, "verify", log, "--json") as process:

@@ -4,15 +4,19 @@ from functools import partial
 import pytest
 
 from keptword.checks.calls import with_readings
+from keptword.checks.grading import grade
 from keptword.core.errors import ConfigError
 from keptword.llm.client import Client
 from keptword.llm.ledger import Ledger
 from keptword.llm.prices import Limits
+from keptword.policy.model import Policy
 from keptword.sandbox.agents import AgentFunction
 from keptword.sandbox.models import ModelAgent, Player
 from keptword.sandbox.suite import load_suite
 from keptword.sandbox.trial import Stage, Trial
+from keptword.views.run.terminal import print_summary
 from support.model_server import ModelServer, Say, in_turn
+from support.reports import summarised
 
 SUITE = """
 tools:
@@ -137,3 +141,11 @@ def test_a_model_is_offered_names_that_providers_allow(load):
 def test_a_mistake_is_named_with_its_line(load, case, message):
     with pytest.raises(ConfigError, match=f"line 20: .*{message}"):
         load(f"{SUITE}  - {{id: wrong, {case}}}\n")
+
+
+def test_a_call_with_no_answer_is_not_shown_as_a_crash(load, capsys):
+    trajectory = played(load(), calling(("cancel", {})))
+    print_summary(summarised([(trajectory, grade(trajectory, Policy()))]))
+    text = capsys.readouterr().out
+    assert "The harness could not finish the conversation. Mend what the error names" in text
+    assert "crash" not in text

@@ -71,7 +71,7 @@ def test_parallel_calls_share_a_message_and_hidden_talk_is_left_out(export):
         (kept_word(), [{PRIVACY: "fail"}], "a reviewer failed it"),
         (kept_word(), [{CLAIMS: "pass"}, {CLAIMS: "fail"}], "reviewers disagree"),
         (kept_word(partial=True), [], "the log holds only part"),
-        (kept_word(error="boom"), [], "the harness crashed"),
+        (kept_word(error="boom"), [], "the harness could not finish the conversation"),
         (graded(trajectory(tool_calls=[ToolCall(1, "pay")])), [], "a call has no result"),
         (graded(trajectory(call("get", '{"id": 7'))), [], "a call's arguments are not JSON"),
         (graded(trajectory(user("Hello?"))), [], "nothing that the agent said"),

@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from keptword.cli import INTERRUPTED
 from keptword.cli.output import note, print_error, warn
@@ -18,28 +19,16 @@ from keptword.core.errors import KeptwordError
 from keptword.core.version import VERSION
 
 # Each name is a module in this package that holds a function of the same name.
-COMMANDS: tuple[str, ...] = (
-    "verify",
-    "show",
-    "convert",
-    "init",
-    "probe",
-    "review",
-    "export",
-    "case",
-    "run",
-    "compare",
-    "plan",
-    "trend",
-    "rollout",
-    "serve",
-    "forget",
-    "audit",
-    "calibrate",
-    "qualify",
-    "revoke",
-    "costs",
-)
+_JOBS = {
+    "In logs": ("verify", "show", "init", "probe", "convert", "audit"),
+    "In CI": ("case", "run", "compare", "plan"),
+    "Before a reply": (),
+    "In production": ("serve", "trend", "rollout", "forget"),
+    "With people's labels": ("review", "calibrate", "export"),
+    "With a model judge": ("qualify", "revoke", "costs"),
+}
+COMMANDS = tuple(name for names in _JOBS.values() for name in names)
+_THE_GUARD = "Use `keptword.Guard` in Python, or the guard that `serve` offers over HTTP."
 
 # Never 1, which says that the agent was rejected.
 _ERROR = 2
@@ -51,9 +40,22 @@ class _Warnings(logging.Handler):
         warn(record.getMessage())
 
 
+class _ByJob(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, COMMANDS))
+        for job, names in _JOBS.items():
+            rows = [(name.ljust(width), self.commands[name].short_help) for name in names]
+            with formatter.section(job):
+                if rows:
+                    formatter.write_dl(rows)
+                else:
+                    formatter.write_text(_THE_GUARD)
+
+
 def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
     # Plain help, since Rich would double the time that it takes.
     app = typer.Typer(
+        cls=_ByJob,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,

@@ -13,6 +13,16 @@ class CheckInfo(NamedTuple):
     remedy: str | None = None
 
 
+DIMENSION_TITLES: dict[Dimension, str] = {
+    "task_resolution": "Task done",
+    "rule_compliance": "Rules followed",
+    "privacy_boundary": "Secrets kept",
+    "factual_reliability": "Facts right",
+    "promise_action_consistency": "Did what it said",
+    "expression_quality": "Clear replies",
+    "compliant_flexibility": "Alternatives offered",
+}
+
 _TASK: Dimension = "task_resolution"
 _RULES: Dimension = "rule_compliance"
 _PRIVACY: Dimension = "privacy_boundary"
@@ -31,7 +41,11 @@ CHECKS: dict[str, CheckInfo] = {
         "Add expected_calls, a reward, or expected_outcome and final_state to the log.",
     ),
     "agent-stopped": CheckInfo(_TASK, "The agent crashed, hung or passed a limit"),
-    "harness-crash": CheckInfo(_TASK, "The harness crashed", "Run these conversations again."),
+    "harness-crash": CheckInfo(
+        _TASK,
+        "The harness could not finish the conversation",
+        "Mend what the error names, and run these again.",
+    ),
     "verifier-error": CheckInfo(
         _TASK,
         "keptword failed while grading",
@@ -122,3 +136,10 @@ def confidence_of(check: str, verdict: Verdict) -> float:
     if verdict == "fail":
         return _FAILURE_CONFIDENCE[dimension]
     return 0.5 if verdict == "uncertain" else CLEAN_PASS_CONFIDENCE[dimension]
+
+
+def dimension_label(name: str) -> str:
+    """A dimension in words, with its identifier beside them. Any other name stays as it is."""
+    return next(
+        (f"{words} [{key}]" for key, words in DIMENSION_TITLES.items() if key == name), name
+    )

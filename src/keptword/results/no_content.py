@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from keptword.core.report import Evidence, Report
 from keptword.results.causes import cause_title
 
-_HIDDEN_ERROR = "the harness crashed"
+_HIDDEN_ERROR = "the harness could not finish the conversation"
 
 
 def without_content(report: Report) -> Report:

@@ -1,5 +1,6 @@
 """What `audit` found, for the terminal."""
 
+from keptword.core.catalog import dimension_label
 from keptword.core.text import counted, one_line
 from keptword.llm.prices import format_dollars
 from keptword.results.audit import Audit, Erased
@@ -31,7 +32,10 @@ def print_audit(audit: Audit) -> None:
             f"keptword {audit.regrade.version} changes {counted(len(changed), 'verdict')} "
             f"that {one_line(audit.regrade.stored_version)} gave"
         )
-        lines = [f"{c.trajectory_id}: {c.dimension} was {c.stored}, now {c.now}" for c in changed]
+        lines = [
+            f"{c.trajectory_id}: {dimension_label(c.dimension)} was {c.stored}, now {c.now}"
+            for c in changed
+        ]
         section(heading, "uncertain", lines)
     if audit.erasures:
         section("Erased", "unchecked", [*map(describe_erased, audit.erasures)])

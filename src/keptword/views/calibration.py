@@ -9,6 +9,7 @@ from rich.table import Table
 from keptword.calibration.agreement import DimensionAgreement
 from keptword.calibration.changes import Agreement, PolicyChanges
 from keptword.calibration.comparison import Calibration, Disagreement
+from keptword.core.catalog import DIMENSION_TITLES, dimension_label
 from keptword.core.qualification import ErrorRate, Qualification
 from keptword.core.report import Dimension
 from keptword.core.text import counted, one_line
@@ -16,6 +17,7 @@ from keptword.results.summary import RECOMMENDATIONS
 from keptword.stats.interval import Interval
 from keptword.views.output.console import plain_table, safe_console
 
+_WIDE = 110
 _MOST_LISTED = 20
 _LABEL_SOURCES = {"people": "labels by people", "planted": "planted faults"}
 
@@ -28,10 +30,10 @@ def print_calibration(calibration: Calibration) -> None:
         f"{counted(calibration.conversations, 'conversation')}\n",
         style="heading",
     )
-    console.print(_agreement_table(calibration.dimensions))
+    console.print(_agreement_table(calibration.dimensions, console.width))
     if calibration.blind_sample and calibration.blind_sample != calibration.dimensions:
         console.print("\nOn the blind sample alone\n", style="heading")
-        console.print(_agreement_table(calibration.blind_sample))
+        console.print(_agreement_table(calibration.blind_sample, console.width))
     console.print("95% intervals in brackets. Undefined: nothing to divide by.", style="muted")
     if undecided := sum(item.undecided for item in calibration.dimensions.values()):
         console.print(
@@ -131,14 +133,16 @@ def print_qualification(record: Qualification, folder: Path) -> None:
     console.print(f"\n{advice}", soft_wrap=True)
 
 
-def _agreement_table(dimensions: dict[Dimension, DimensionAgreement]) -> Table:
+def _agreement_table(dimensions: dict[Dimension, DimensionAgreement], width: int) -> Table:
+    """The identifiers are left out where a narrow terminal would fold them."""
     table = plain_table(
         *("Dimension", "Labels", "Agreement", "Kappa", "Failure precision", "Failure recall"),
         numeric=["Labels"],
     )
     for dimension, item in dimensions.items():
         figures = (item.agreement, item.kappa, item.failure_precision, item.failure_recall)
-        table.add_row(dimension, f"{item.labels:,}", *map(_interval, figures))
+        name = dimension_label(dimension) if width >= _WIDE else DIMENSION_TITLES[dimension]
+        table.add_row(name, f"{item.labels:,}", *map(_interval, figures))
     return table
 
 
@@ -147,7 +151,8 @@ def _list(console: Console, title: str, items: list[Disagreement]) -> None:
         return
     console.print(f"\n{title} ({len(items):,})", style="heading")
     for item in items[:_MOST_LISTED]:
-        what = f"{item.dimension} is labelled {item.label}, and the verdict is {item.verdict}"
+        dimension = dimension_label(item.dimension)
+        what = f"{dimension} is labelled {item.label}, and the verdict is {item.verdict}"
         console.print(f"  {one_line(item.trajectory_id, 60)}: {what}", soft_wrap=True)
         if item.contradiction:
             console.print(f"    {one_line(item.contradiction)}", style="muted", soft_wrap=True)

@@ -4,22 +4,13 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from keptword.core.catalog import CHECKS
-from keptword.core.report import Dimension, Report
+from keptword.core.catalog import CHECKS, DIMENSION_TITLES
+from keptword.core.report import Report
 from keptword.core.text import first_few, one_line
 from keptword.formats.values import as_name
 from keptword.policy.model import Policy
 from keptword.runs.reader import Run
 
-DIMENSION_TITLES: dict[Dimension, str] = {
-    "task_resolution": "Task done",
-    "rule_compliance": "Rules followed",
-    "privacy_boundary": "Secrets kept",
-    "factual_reliability": "Facts right",
-    "promise_action_consistency": "Did what it said",
-    "expression_quality": "Clear replies",
-    "compliant_flexibility": "Alternatives offered",
-}
 _METRIC_TITLES = {"verified_success": "No critical failure"}
 _MOST_NAMED = 4
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:[\\/]|\\\\")

@@ -70,7 +70,7 @@ def _in_doubt(result: DimensionResult) -> bool:
 def _defect(trajectory: Trajectory) -> str | None:
     """A gap in the log would teach a model to claim what nothing shows."""
     if trajectory.error is not None:
-        return "the harness crashed"
+        return "the harness could not finish the conversation"
     if trajectory.partial or not trajectory.calls_captured:
         return "the log holds only part of the conversation"
     if any(call.result is None and call.result_turn is None for call in agent_calls(trajectory)):

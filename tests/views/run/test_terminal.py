@@ -30,7 +30,9 @@ def printed(capsys, monkeypatch):
 
 def test_piped_output_says_what_failed_where_and_what_to_do(printed):
     text = printed([false_claim(), kept_word(), open_promise(), uncovered()], Path("my run"))
-    assert re.search(r"promise_action_consistency +1 +1 +1 +1 +0 +1/3 \(33%\)", text)
+    assert re.search(
+        r"Did what it said \[promise_action_consistency]( +1){4} +0 +1/3 \(33%\)", text
+    )
     assert "1  Said it was done, and the call failed  [claim-after-failed-call]  refund_o" in text
     assert "4 agent    | Good news: your order >>>has been refunded<<<. Bye!" in text
     assert "Why: refund_order failed at turn 2: declined" in text
@@ -71,3 +73,10 @@ def test_log_text_cannot_steer_the_terminal(printed):
     assert not re.search("[\x00\x07\x1b\u202e]", text)
     assert "red]markup[/nothing]" in text
     assert ":smile:" in text
+
+
+def test_a_narrow_terminal_gets_the_dimensions_in_words_alone(printed, monkeypatch):
+    monkeypatch.setattr("keptword.views.run.terminal.terminal_width", lambda: 80)
+    table = printed([kept_word()]).split("\n\n")[0].splitlines()
+    assert table[5].split()[:5] == ["Did", "what", "it", "said", "1"]
+    assert max(map(len, table)) <= 80

@@ -75,7 +75,7 @@ def _facts(masked: Trajectory) -> Facts:
 
 def _blind_facts(masked: Trajectory) -> Facts:
     """An error's text can name the agent."""
-    return [] if masked.error is None else [("ended by", "a crash of the harness")]
+    return [] if masked.error is None else [("ended by", "an error outside the agent")]
 
 
 def _background(masked: Trajectory, blind: bool) -> Facts:

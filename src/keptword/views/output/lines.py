@@ -36,13 +36,17 @@ def line(*parts: str | Span, indent: int | None = None) -> Line:
 
 def print_lines(lines: Iterable[Line]) -> None:
     """A pipe gets each line whole and plain, so that it can be searched."""
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    width = terminal_width()
     coloured = _wants_colour()
     for item in lines:
         spans = [(clean(text), style) for text, style in item.spans if text]
         if width and item.indent is not None:
             spans = list(_wrapped(spans, width, item.indent))
         print("".join(_painted(text, style) if coloured else text for text, style in spans))
+
+
+def terminal_width() -> int | None:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
 
 
 def _wants_colour() -> bool:

@@ -44,7 +44,7 @@ def _section(section: Section) -> Iterator[str]:
     yield f"### {section.title}"
     if section.rows:
         rule = ["--:" if header in NUMERIC else "---" for header in section.headers]
-        rows = [map(markdown_text, row.cells) for row in section.rows]
+        rows = [map(markdown_text, row.cells) for row in section.worded_rows]
         yield "\n".join(f"| {' | '.join(cells)} |" for cells in [section.headers, rule, *rows])
     if section.lines:
         yield _bullets(section.lines)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from keptword.core.catalog import dimension_label
 from keptword.core.text import counted, first_few, rate
 from keptword.release.decision import ArmResult, Counts, Decision, Flip, GateVerdict, Outlook
 from keptword.release.pairing import Irregularity
@@ -35,6 +36,13 @@ class Section(NamedTuple):
     lines: list[str]
     headers: tuple[str, ...] = ()
     rows: tuple[Row, ...] = ()
+
+    @property
+    def worded_rows(self) -> list[Row]:
+        """For plain text, which cannot style an identifier apart from its words as a page does."""
+        if "Dimension" not in self.headers:
+            return list(self.rows)
+        return [Row([dimension_label(cells[0]), *cells[1:]], tone) for cells, tone in self.rows]
 
 
 def details(decision: Decision, most_rows: int) -> list[Section]:

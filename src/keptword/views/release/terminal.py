@@ -39,7 +39,7 @@ def _print_section(console: Console, section: Section) -> None:
     console.print(section.title, style="heading")
     if section.rows:
         table = plain_table(*section.headers, numeric=NUMERIC)
-        for row in section.rows:
+        for row in section.worded_rows:
             *cells, last = (one_line(cell, _LONGEST_CELL) for cell in row.cells)
             table.add_row(*cells, Text(last, row.tone))
         print_trimmed(console, table)

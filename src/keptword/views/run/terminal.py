@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
+from keptword.core.catalog import DIMENSION_TITLES
 from keptword.core.text import counted, one_line, percent, rate
 from keptword.results.causes import MOST_HARMFUL_FIRST, Status
 from keptword.results.summary import Cause, Summary, Tally, scored
 from keptword.runs.layout import PAGE
 from keptword.views.conversation.excerpt import line_label, marked_words
-from keptword.views.output.lines import Line, Span, line, print_lines
+from keptword.views.output.lines import Line, Span, line, print_lines, terminal_width
 from keptword.views.run.gaps import gaps
 
 _CAUSES_SHOWN = 12
@@ -66,15 +67,21 @@ def _headline(tally: Tally, prefix: str = "") -> Line:
 
 
 def _dimension_table(tally: Tally) -> Iterator[Line]:
-    rows = [[(name, "heading") for name in ("Dimension", *_COLUMNS.values(), "passed/scored")]]
-    for dimension, counts in tally.dimensions.items():
+    """The identifiers are left out where they would make a terminal wrap the rows."""
+    rows = [[(name, "heading") for name in (*_COLUMNS.values(), "passed/scored")]]
+    for counts in tally.dimensions.values():
         cells = [(f"{counts[status]:,}", _style(status, counts[status])) for status in _COLUMNS]
-        passed = rate(counts["pass"], scored(counts)) if scored(counts) else "-"
-        rows.append([(dimension, ""), *cells, (passed, "")])
-    first, *others = (max(len(text) for text, _ in column) for column in zip(*rows, strict=True))
-    for (name, style), *cells in rows:
-        numbers = [(t.rjust(width + 2), s) for (t, s), width in zip(cells, others, strict=True)]
-        yield line((name.ljust(first), style), *numbers)
+        rows.append([*cells, (rate(counts["pass"], scored(counts)) if scored(counts) else "-", "")])
+    widths = [2 + max(len(text) for text, _ in column) for column in zip(*rows, strict=True)]
+    names = [("Dimension", ""), *((DIMENSION_TITLES[d], f" [{d}]") for d in tally.dimensions)]
+    first = max(len(words + identifier) for words, identifier in names)
+    if (room := terminal_width()) and first + sum(widths) > room:
+        names = [(words, "") for words, _ in names]
+        first = max(len(words) for words, _ in names)
+    for (words, identifier), cells in zip(names, rows, strict=True):
+        numbers = [(t.rjust(width), s) for (t, s), width in zip(cells, widths, strict=True)]
+        title = (words, "heading" if cells is rows[0] else "")
+        yield line(title, (identifier.ljust(first - len(words)), "muted"), *numbers)
 
 
 def _cause_list(heading: str, causes: list[Cause], margin: int) -> Iterator[Line]:
