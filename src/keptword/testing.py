@@ -9,7 +9,7 @@ from keptword.core.errors import ConfigError, InputError
 from keptword.core.report import Report
 from keptword.core.text import counted, one_line
 from keptword.grading.safely import grade_safely, grading_failure, mask_as_read
-from keptword.views.conversation.excerpt import explain
+from keptword.views.excerpts import explain
 
 _MOST_EXPLAINED = 5
 

@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 
 from keptword.formats import limits, streams
-from keptword.formats.batches import split_logs
+from keptword.formats.reading import split_logs
 from support.log_samples import TAU2
 from support.logs import CHAT, answering, lines, read, read_one, refusal, said, save
 

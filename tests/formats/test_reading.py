@@ -9,9 +9,13 @@ from hypothesis import strategies as st
 
 from keptword.core.errors import InputError
 from keptword.core.trajectory import Trajectory
-from keptword.formats.batches import split_logs
 from keptword.formats.readers import tau1
-from keptword.formats.reading import read_batch, read_trajectories, trajectory_from_messages
+from keptword.formats.reading import (
+    read_batch,
+    read_trajectories,
+    split_logs,
+    trajectory_from_messages,
+)
 from support.log_samples import SAMPLES
 from support.logs import CHAT, REFUND, lines, outline, read, save
 

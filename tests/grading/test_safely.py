@@ -3,7 +3,7 @@ from typer.testing import CliRunner
 
 from keptword.checks.grading import grade
 from keptword.cli.app import build_app
-from keptword.grading import safely as safe_grading
+from keptword.grading import safely
 from keptword.policy.model import Policy
 from support.conversations import agent, trajectory
 from support.logs import write_log
@@ -16,7 +16,7 @@ def test_a_crash_while_grading_costs_one_conversation(monkeypatch, tmp_path):
             raise ValueError(SECRET)
         return grade(log, policy)
 
-    monkeypatch.setattr(safe_grading, "grade", faulty)
+    monkeypatch.setattr(safely, "grade", faulty)
     records = [chat("a"), chat("b", metadata={"token": SECRET}), chat("c")]
     log = write_log(tmp_path / "log.jsonl", records)
     result = CliRunner().invoke(build_app(["verify"]), ["verify", str(log), "--json"])
@@ -33,13 +33,13 @@ def test_a_report_that_cannot_be_written_is_replaced(monkeypatch):
     def faulty(log, policy):
         return replace(grade(log, policy), error="\ud83d")
 
-    monkeypatch.setattr(safe_grading, "grade", faulty)
-    report = safe_grading.grade_safely(trajectory(agent("Hello")), Policy())
-    assert "UnicodeEncodeError" in safe_grading.grading_failure(report)
+    monkeypatch.setattr(safely, "grade", faulty)
+    report = safely.grade_safely(trajectory(agent("Hello")), Policy())
+    assert "UnicodeEncodeError" in safely.grading_failure(report)
 
 
 def test_a_conversation_that_cannot_be_masked_is_withheld(monkeypatch):
-    monkeypatch.setattr(safe_grading, "Masker", None)
-    shown = safe_grading.mask_safely(trajectory(agent(SECRET)), Policy())
+    monkeypatch.setattr(safely, "Masker", None)
+    shown = safely.mask_safely(trajectory(agent(SECRET)), Policy())
     assert shown.id == "t"
     assert SECRET not in repr(shown)

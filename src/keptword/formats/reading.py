@@ -1,23 +1,70 @@
 """Logs in, trajectories out."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from keptword.core.blocking import mark_blocked
 from keptword.core.errors import InputError
 from keptword.core.trajectory import Source, Trajectory, as_stored
 from keptword.formats.accounting import account_for, note_silence
-from keptword.formats.batches import Batch, split_logs
-from keptword.formats.files import LogPaths
+from keptword.formats.files import LogPaths, log_files
 from keptword.formats.format import Joining
-from keptword.formats.limits import nested_too_deeply
+from keptword.formats.joining import conversation_records
+from keptword.formats.limits import MEGABYTE, nested_too_deeply
 from keptword.formats.records import Record, as_input_error
-from keptword.formats.registry import detect, format_called, no_conversations, unknown_shape
+from keptword.formats.registry import (
+    detect,
+    format_called,
+    formats_named,
+    no_conversations,
+    unknown_shape,
+)
 from keptword.formats.values import Json
+
+_BATCH_BYTES = 2 * MEGABYTE
+
+
+class Batch(Struct):
+    """Each item becomes exactly one trajectory or one error. `size` is their bytes."""
+
+    items: list[Record | InputError]
+    format: str | None = None
+    size: int = 0
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+
+def split_logs(
+    paths: LogPaths, *, format: str | None = None, batch_size: int = 200, skip: int = 0
+) -> Iterator[Batch]:
+    """Batches for workers to decode.
+
+    The same input gives the same items in the same order; `skip` passes over the first few.
+    """
+    formats_named(format)
+    items = conversation_records(log_files(paths), format)
+    return _batched(islice(items, skip, None), format, batch_size)
+
+
+def _batched(
+    items: Iterable[Record | InputError], format: str | None, batch_size: int
+) -> Iterator[Batch]:
+    batch = Batch([], format)
+    for item in items:
+        batch.items.append(item)
+        batch.size += len(item.data) if isinstance(item, Record) else 0
+        if len(batch) >= batch_size or batch.size >= _BATCH_BYTES:
+            yield batch
+            batch = Batch([], format)
+    if batch.items:
+        yield batch
 
 
 def read_trajectories(

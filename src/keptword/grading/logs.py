@@ -6,9 +6,8 @@ from contextlib import closing
 from keptword.core.errors import InputError
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
-from keptword.formats.batches import split_logs
 from keptword.formats.files import LogFile
-from keptword.formats.reading import read_trajectories
+from keptword.formats.reading import read_trajectories, split_logs
 from keptword.grading.parallel.batch_grading import GradingJob
 from keptword.grading.parallel.workers import grade_batches
 from keptword.grading.safely import grade_safely

@@ -1,1 +1,1 @@
-"""Terminal, HTML, JUnit and Markdown output."""
+"""Terminal, HTML, JUnit and Markdown output, grouped by what is shown."""

@@ -5,7 +5,7 @@ from rich.table import Table
 
 from keptword.core.text import counted, one_line, percent, rate
 from keptword.results.probe import KindResult, Outcome, ProbeResult
-from keptword.views.conversation.excerpt import excerpt_text
+from keptword.views.excerpts import excerpt_text
 from keptword.views.output.console import plain_table, print_trimmed, safe_console
 
 _MISSES_SHOWN = 2

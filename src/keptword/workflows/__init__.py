@@ -1,1 +1,1 @@
-"""Whole jobs, put together from the floors below."""
+"""The job of each command, put together from the floors below."""

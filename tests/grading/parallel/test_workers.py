@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from keptword.formats.batches import split_logs
+from keptword.formats.reading import split_logs
 from keptword.grading.parallel import processes, workers
 from keptword.grading.parallel.batch_grading import GradingJob
 from keptword.policy.model import Policy

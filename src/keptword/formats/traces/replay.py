@@ -10,8 +10,7 @@ from keptword.formats.fields import read_tools
 from keptword.formats.limits import within_depth
 from keptword.formats.messages.entry import Entry, unread
 from keptword.formats.traces.history import Call, History, Timeline
-from keptword.formats.traces.labels import label_fields
-from keptword.formats.traces.step import Step, iso_time
+from keptword.formats.traces.step import Step, iso_time, label_fields
 from keptword.formats.traces.tree import Tree
 from keptword.formats.traces.voices import customer_facing, is_prose
 from keptword.formats.usage import known_total, total_usage

@@ -10,8 +10,7 @@ from keptword.core.errors import ConfigError, InputError
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
 from keptword.core.version import VERSION
-from keptword.formats.batches import Batch
-from keptword.formats.reading import read_batch
+from keptword.formats.reading import Batch, read_batch
 from keptword.grading.safely import grade_safely
 from keptword.policy.model import Policy
 from keptword.runs.layout import encode_line

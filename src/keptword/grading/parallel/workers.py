@@ -11,7 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Protocol
 
-from keptword.formats.batches import Batch
+from keptword.formats.reading import Batch
 from keptword.grading.parallel.batch_grading import GradingJob, Outcome, grade_batch
 
 # Fewer batches than this are graded sooner than processes can be started.

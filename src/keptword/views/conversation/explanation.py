@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from keptword.core.text import one_line
 from keptword.runs.layout import removed_on_failure
-from keptword.views.conversation.excerpt import MARK_CLOSE, MARK_OPEN
 from keptword.views.conversation.reasons import Reason
+from keptword.views.excerpts import MARK_CLOSE, MARK_OPEN
 from keptword.views.naming import Facts, Titles
 from keptword.views.output.lines import Line, Span, line, print_lines
 from keptword.views.output.pages import render_page

@@ -12,7 +12,7 @@ from keptword.core.trajectory import Trajectory
 from keptword.release.decision import Decision, Flip
 from keptword.views.conversation.transcript import conversation_view
 from keptword.views.naming import Titles, titles_under
-from keptword.views.release import sections as decision_sections
+from keptword.views.release import sections
 
 SideBySide = list[tuple[Trajectory, Report]]
 """The baseline's masked conversation, then the candidate's."""
@@ -58,7 +58,7 @@ class Axis(NamedTuple):
 
 
 def flips_to_show(decision: Decision) -> list[Flip]:
-    return decision_sections.chosen_flips(decision, _FLIPS_SHOWN)
+    return sections.chosen_flips(decision, _FLIPS_SHOWN)
 
 
 def write_decision_page(
@@ -80,12 +80,12 @@ def write_decision_page(
         decision=decision,
         facts=facts,
         titles=titles,
-        words=decision_sections,
+        words=sections,
         split_at_names=partial(_split_at_names, titles=titles),
         view_of=lambda pair: conversation_view(pair[0], pair[1], titles),
         axis=_axis(decision),
-        details=decision_sections.details(decision, _ROWS_SHOWN),
-        flipped=decision_sections.flipped_cases(decision, _FLIPS_SHOWN),
+        details=sections.details(decision, _ROWS_SHOWN),
+        flipped=sections.flipped_cases(decision, _FLIPS_SHOWN),
         conversations=conversations,
         exhibits=exhibits,
     )

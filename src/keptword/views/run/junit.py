@@ -14,7 +14,7 @@ from keptword.core.report import Report
 from keptword.core.text import clean, one_line
 from keptword.results.summary import MaskedTrajectory
 from keptword.runs.layout import removed_on_failure
-from keptword.views.conversation.excerpt import explain
+from keptword.views.excerpts import explain
 
 _FAILING = {"reject": ("reject",), "review": ("reject", "review"), "never": ("reject",)}
 

@@ -23,7 +23,7 @@ from keptword.llm.costs import Costs
 from keptword.policy.dismissals import can_be_dismissed
 from keptword.policy.model import Policy
 from keptword.results.causes import STATUSES, CauseKey, findings, risk, status_of
-from keptword.results.summary import RECOMMENDATIONS, Cause, Summary, scored
+from keptword.results.summary import RECOMMENDATIONS, Cause, Summary, gaps, scored
 from keptword.runs.notes import read_notes
 from keptword.runs.reader import Run
 from keptword.trend.counting import TrendCounter
@@ -41,7 +41,6 @@ from keptword.views.naming import (
     titles_under,
 )
 from keptword.views.output.pages import embedded_json, write_page
-from keptword.views.run.gaps import gaps
 from keptword.views.trend.page import breakdown, examples_to_show
 
 MOST_TRANSCRIPTS = 10_000

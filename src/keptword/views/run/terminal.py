@@ -8,11 +8,10 @@ from pathlib import Path
 from keptword.core.catalog import DIMENSION_TITLES
 from keptword.core.text import counted, one_line, percent, rate
 from keptword.results.causes import MOST_HARMFUL_FIRST, Status
-from keptword.results.summary import Cause, Summary, Tally, scored
+from keptword.results.summary import Cause, Summary, Tally, gaps, scored
 from keptword.runs.layout import PAGE
-from keptword.views.conversation.excerpt import line_label, marked_words
+from keptword.views.excerpts import line_label, marked_words
 from keptword.views.output.lines import Line, Span, line, print_lines, terminal_width
-from keptword.views.run.gaps import gaps
 
 _CAUSES_SHOWN = 12
 _EXAMPLES_SHOWN = 3

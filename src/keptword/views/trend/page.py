@@ -9,8 +9,7 @@ from keptword.trend.result import Example, Trend
 from keptword.views.conversation.transcript import conversation_view
 from keptword.views.naming import Facts, Titles
 from keptword.views.output.pages import render_page
-from keptword.views.trend import charts as trend_charts
-from keptword.views.trend import sections as trend_sections
+from keptword.views.trend import charts, sections
 
 _ALERTS_SHOWN = 20
 _CAUSES_CHARTED = 6
@@ -53,11 +52,11 @@ def breakdown(
     return {
         "trend": trend,
         "titles": titles,
-        "words": trend_sections,
-        "charts": trend_charts if has_course else None,
+        "words": sections,
+        "charts": charts if has_course else None,
         "alerts": trend.alerts[:_ALERTS_SHOWN],
         "causes": trend.causes[:_CAUSES_CHARTED],
-        "tables": trend_sections.tables(trend, titles, _ROWS_SHOWN),
+        "tables": sections.tables(trend, titles, _ROWS_SHOWN),
         "link_to": link_to,
         "view_of": view_of,
     }

@@ -6,8 +6,7 @@ from pathlib import Path
 import msgspec
 
 from keptword.core.trajectory import Trajectory
-from keptword.formats.batches import Batch
-from keptword.formats.reading import read_batch
+from keptword.formats.reading import Batch, read_batch
 from keptword.runs.reader import Run
 from keptword.runs.replaced import read_replaced
 from keptword.workflows.forget.customer import Customer

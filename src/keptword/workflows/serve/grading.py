@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from keptword.core.errors import InputError, KeptwordError
 from keptword.core.report import Report
 from keptword.core.trajectory import Source, Trajectory
-from keptword.formats.batches import Batch
+from keptword.formats.reading import Batch
 from keptword.formats.traces.step import iso_time
 from keptword.grading.parallel.batch_grading import GradingJob, Outcome
 from keptword.grading.parallel.processes import ProcessWorkers, process_workers

@@ -10,7 +10,6 @@ from msgspec import Struct
 
 from keptword.core.errors import InputError
 from keptword.core.trajectory import Source
-from keptword.formats.batches import Batch
 from keptword.formats.circumstances import RELEASE
 from keptword.formats.decoding import decode_json
 from keptword.formats.files import LogFile
@@ -18,7 +17,7 @@ from keptword.formats.format import Format, Fragment, Fragmenter
 from keptword.formats.layouts import file_records
 from keptword.formats.otlp_layout import decode_otlp
 from keptword.formats.readers import otel
-from keptword.formats.reading import read_batch
+from keptword.formats.reading import Batch, read_batch
 from keptword.formats.records import Record, as_input_error
 from keptword.formats.registry import detect, formats_named
 from keptword.formats.traces.spans import holds_spans

@@ -14,7 +14,6 @@ from keptword.core.report import Recommendation, Report
 from keptword.core.trajectory import Trajectory
 from keptword.grading.safely import grading_failure, mask_as_read
 from keptword.policy.model import Policy
-from keptword.results.no_content import without_content
 from keptword.results.summary import Summary, SummaryBuilder
 from keptword.runs.layout import encode_line
 
@@ -81,6 +80,8 @@ class Results:
             self._add_error(KeptwordError(failure, where, "Please report this fault."))
         masked = None
         if self._outputs.no_content:
+            from keptword.results.no_content import without_content
+
             report = without_content(report)
             line = encode_line(report)
         elif self._outputs.quote_conversations:

@@ -9,8 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from keptword.core.errors import InputError
-from keptword.formats.batches import split_logs
 from keptword.formats.files import LogFile
+from keptword.formats.reading import split_logs
 from keptword.grading.judging.options import JudgeOptions
 from keptword.grading.parallel.batch_grading import GradingJob, Outcome
 from keptword.grading.parallel.workers import grade_batches

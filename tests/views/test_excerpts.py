@@ -1,5 +1,5 @@
 from keptword.results.excerpt import excerpt
-from keptword.views.conversation.excerpt import excerpt_text, explain
+from keptword.views.excerpts import excerpt_text, explain
 from support.conversations import agent, call, trajectory, user
 from support.reports import false_claim, finding, graded
 
