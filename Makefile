@@ -19,7 +19,7 @@ demo-lowest:
 	$(LOWEST)/bin/keptword verify examples/logs --out $(LOWEST)/demo --fail-on never
 	$(LOWEST)/bin/keptword audit $(LOWEST)/demo
 	$(LOWEST)/bin/keptword run refunds --agent reference --candidate reference --out $(LOWEST)/gated
-	$(LOWEST)/bin/python -c "import keptword.review.server"
+	$(LOWEST)/bin/python -c "import keptword.review.server, keptword.server.running"
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n auto

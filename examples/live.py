@@ -77,6 +77,7 @@ def play(server: Server, folder: Path) -> None:
             server.wait_for("waiting_conversations 0")
         print(f"Day {day + 1} of {DAYS} is graded.", flush=True)
     server.wait_for(f"stored_conversations {DAYS * PER_DAY}")
+    server.wait_for('rollout_rolled_back{rollout="v2"} 1')
 
 
 def main() -> None:

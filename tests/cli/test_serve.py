@@ -22,6 +22,7 @@ from keptword.workflows.audit.auditing import audit_path
 from support.processes import wait_until
 from support.serving import TOKEN, command, mailbox, runs_in, stored_in, verdicts_in
 from support.traffic import refund
+from support.verifying import Pause
 
 
 class NotingExporter(OTLPSpanExporter):
@@ -68,7 +69,7 @@ def test_a_real_agents_conversations_are_each_found_once_after_kill_9(tmp_path, 
     talker = threading.Thread(target=talk, daemon=True)
     with ExitStack() as running:
         running.callback(enough.set)
-        first = running.enter_context(command(tmp_path, "--quiet-seconds", 0.3))
+        first = running.enter_context(command(tmp_path, "--quiet-seconds", 1))
         agent, results = refund_agent(first.address)
         talker.start()
         wait_until(lambda: first.metrics().get("stored_conversations", 0) >= 3)
@@ -96,10 +97,15 @@ def test_a_disk_that_fills_loses_nothing_and_verdicts_go_out_afterwards(tmp_path
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
     records = [refund(n, n, release=f"v{1 + n % 2}") for n in range(40)]
-    with mailbox() as box, command(tmp_path, "--verdicts-to", box.url) as server:
-        server.wait_for(0)
-        assert server.ask("/v1/conversations", records[:30]).status == 200
-        limit_files(1000)
+    folder, pause = tmp_path / "served", Pause(tmp_path, at="t0")
+    with (
+        mailbox() as box,
+        command(folder, "--verdicts-to", box.url, "--policy", pause.policy) as server,
+    ):
+        with pause.held():
+            assert server.ask("/v1/conversations", records[:30]).status == 200
+            pause.reached()
+            limit_files(1000)
         assert server.ask("/v1/conversations", records[30:]).status == 503
         wait_until(lambda: server.metrics()["grading"] == 0)
         assert "Grading has stopped" in server.ask("/").text
@@ -108,8 +114,8 @@ def test_a_disk_that_fills_loses_nothing_and_verdicts_go_out_afterwards(tmp_path
         server.wait_for(40)
         wait_until(lambda: server.metrics()['undelivered_messages{target="verdicts"}'] == 0)
         arms = ("--by", "release", "--baseline", "v1", "--candidate", "v2")
-        assert json.loads(keptword("compare", tmp_path, *arms, "--json").stdout)["clusters"] == 40
-    assert verdicts_in(tmp_path) == sorted((record["id"], "accept") for record in records)
+        assert json.loads(keptword("compare", folder, *arms, "--json").stdout)["clusters"] == 40
+    assert verdicts_in(folder) == sorted((record["id"], "accept") for record in records)
     assert {request.path for request in box.requests} == {"/v1/logs"}
     assert all(f"'{record['id']}'" in str(box.requests) for record in records)
 

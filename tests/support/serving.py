@@ -64,7 +64,9 @@ class Client:
 @contextmanager
 def command(folder, *flags, port=0):
     """Gives a client with the `process`, and ends that as `kill -9` does."""
-    environment = os.environ | {"KEPTWORD_TOKEN": TOKEN, "no_proxy": "*"}
+    # Under a limit on the size of files, Python can leave its compiled modules cut short.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    environment |= {"KEPTWORD_TOKEN": TOKEN, "no_proxy": "*"}
     with started(*KEPTWORD, "serve", folder, "--port", port, *flags, env=environment) as process:
         link = process.stdout.readline()
         assert link.startswith("http://127.0.0.1:"), process.stderr.read()
