@@ -18,7 +18,7 @@ def photograph(report: Path) -> bytes:
     with sync_playwright() as playwright:
         path = os.environ.get("KEPTWORD_CHROMIUM") or shutil.which("chromium")
         browser = playwright.chromium.launch(executable_path=path, args=["--disable-lcd-text"])
-        page = browser.new_page(viewport={"width": 1400, "height": 830})
+        page = browser.new_page(viewport={"width": 1400, "height": 960})
         page.goto(report.as_uri())
         page.get_by_role("button", name="shop-02").click()
         page.locator("mark.fail").wait_for()

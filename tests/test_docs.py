@@ -53,6 +53,18 @@ def test_the_examples_run_as_written(page, tmp_path):
             assert [line for line in lines if line not in printed] == [], done.stdout
 
 
+def test_every_example_of_a_policy_can_be_applied(keptword, tmp_path):
+    saved = [block for block in blocks_to_run(ROOT / "docs" / "policy.md") if block["title"]]
+    for block in saved:
+        (tmp_path / block["title"]).write_text(block["body"], "utf-8")
+    policies = sorted(tmp_path.glob("*.yaml"))
+    assert policies
+    log = ROOT / "examples" / "logs" / "shop.jsonl"
+    for policy in policies:
+        done = keptword("verify", log, "--policy", policy, "--fail-on", "never")
+        assert done.returncode == 0, done.stderr
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.+)", BLOCK.sub("", page.read_text("utf-8")), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
