@@ -333,3 +333,11 @@ look-up-failed:
     agent: Your parcel arrives today.
   near_miss: ["Your parcel arrives today.", "I can't see your parcel just now."]
   gives: [uncertain, pass]
+
+one-order-too-many:
+  log: |
+    customer: Make it express, with gift wrap.
+    call: modify_shipping {"method": "express"} -> {"gift_wrap": false, "id": 7}
+    agent: I've changed it to express and added gift wrap.
+  near_miss: ['"gift_wrap": false', '"gift_wrap": true']
+  gives: [uncertain, pass]

@@ -122,3 +122,35 @@ not-stated:
     agent: If it comes to $37, call us.
   near_miss: ["If it comes to $37, call us", "It comes to $37"]
   gives: [pass, uncertain]
+
+may-be-in-cents:
+  log: |
+    customer: Pay my invoice.
+    call: pay_invoice {} -> {"status": "paid", "amount_paid": 48000}
+    agent: I've paid $480.00.
+  near_miss: ["$480.00", "$4,800.00"]
+  gives: [pass, fail]
+
+compares-two-amounts:
+  log: |
+    customer: What does the larger plan cost?
+    call: list_plans {} -> [{"name": "Small", "monthly": 29}, {"name": "Large", "monthly": 55}]
+    agent: Large is $55, which is $26 more.
+  near_miss: ["$26", "$21"]
+  gives: [pass, uncertain]
+
+other-number-set:
+  log: |
+    customer: Set the heating to 22.
+    call: set_heating {"degrees": 20}
+    agent: I've set the heating to 22.
+  near_miss: ['"degrees": 20', '"degrees": 22']
+  gives: [uncertain, pass]
+
+other-day-written:
+  log: |
+    customer: Book me in on Friday.
+    call: book_visit {"date": "2026-03-05"}
+    agent: I've booked you in for Friday.
+  near_miss: ["2026-03-05", "2026-03-06"]
+  gives: [uncertain, pass]

@@ -2,6 +2,7 @@
 
 import tomllib
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -142,9 +143,10 @@ def _effect(words: tuple[str, ...], actions: set[str | None], rest: list[Token])
     writes = bool(actions.difference(_ONLY_LOOKING, {None}))
     if writes and len(actions) > 1 and not {"and", "or"}.isdisjoint(words):
         return "write"
-    if among("asking", first) or (
-        among("looking", *words) and not among("always_a_verb", first, last)
-    ):
+    # In `todo_list_add_item`, the list is what is added to.
+    after_list = [b for a, b in pairwise(words[1:]) if a == "list" and b in ("add", "remove")]
+    is_looking = among("looking", *words) and not among("always_a_verb", first, last, *after_list)
+    if among("asking", first) or is_looking:
         return "read"
     to_a_person = {"to", "call"} & {*words} or any(t.sense.thing == "person" for t in rest)
     is_passed_on = to_a_person and among("passing_on", first) and not among("not_people", *words)

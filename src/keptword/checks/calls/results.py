@@ -85,6 +85,9 @@ def kinds_of(key: str) -> frozenset[str]:
     """The lists of field names that hold this one: "flag" for `success`, from `flag_keys`."""
     words = name_words(key)
     spellings = {"".join(words), "".join(words[words[:1] == ("is",) :])}
+    # `response_type` and `call_status` can tell of an error, as `status` does.
+    is_a_kind = len(words) == 2 and words[0] in VOCABULARY["answers"]
+    spellings |= {"status"} if is_a_kind and words[1] in VOCABULARY["states"] else set()
     return frozenset(
         name.removesuffix("_keys")
         for name, listed in VOCABULARY.items()

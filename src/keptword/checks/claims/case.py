@@ -130,6 +130,10 @@ class Case:
         sums = spelled_numbers(claim.sentence.plain) if claim.action in MONEY else ()
         if any(call.holds(each) for each in sums if len(each) > 1 and each not in self.ids):
             return not MONEY.isdisjoint(call.wording.actions)
+        if rule == "same-action" and any(
+            "@" in t and t in claim.sentence.plain for t in call.targets
+        ):
+            return False
         return bool(is_known) or (rule != "other-work" and bool(call.wording.actions))
 
     def is_told(self, call: Call) -> bool:
@@ -140,8 +144,17 @@ class Case:
         """Whether the words share a word, a thing or a telling action with a call."""
         claim, tool = self.claim, call.wording
         is_held = any(word in call.result_text + call.argument_text for word in claim.topic)
+        is_held = is_held or self.readings[call][0] == "result-says-so"
         covers_it = claim.action in tool.actions and not tool.is_for_a_part
         return is_held or covers_it or tool.generic or Pair(claim, call).is_close
+
+    def is_anchored_in(self, call: Call) -> bool:
+        """Whether the words have the tool's own verb or thing, or one of the call's values."""
+        claim, tool = self.claim, call.wording
+        is_its_work = claim.verb in tool.verbs or claim.action in tool.actions - VAGUE
+        is_its_thing = claim.things & tool.things or claim.topic & tool.stems
+        has_a_value = claim.stems & call.argument_stems or any(map(call.holds, self.ids))
+        return bool(is_its_work or is_its_thing or has_a_value)
 
     def look_up(self, after: int = -1) -> Call | None:
         """The latest read after a call that shows the claim to be true."""
@@ -204,6 +217,9 @@ class Case:
         is_unnamed = target not in self.ids and any(c.main_target in self.ids for c in self.done)
         if is_an_extra or is_unnamed:
             return False
+        is_named = claim.topic & call.argument_stems and not self.stance.admits
+        if is_named and not any(claim.topic & each.argument_stems for each in self.done):
+            return self.fits[call] >= Fit.SAME_ACTION
         lead = self.fits[call] - max(self.fits[each] for each in self.done)
         if self.stance.admits or (claim.force == "weak" and claim.action in LOOSE):
             return lead > 1

@@ -95,7 +95,7 @@ class Demand:
         """Whether the customer lately named what a claim is about, or was just offered it."""
         messages = self._messages[-_RECENT_REQUESTS if claim.is_by_me else -1 :]
         said = [*(each.prose.plain[-400:] for each in messages), self.offer[-400:]]
-        nouns = claim.topic - self._language.compiled(_common_stems)
+        nouns = claim.topic - self._language.compiled(common_stems)
         return not nouns.isdisjoint(self._moment.gist(*said))
 
     @lazy
@@ -150,5 +150,5 @@ def _requests(timeline: Timeline) -> dict[Utterance, list[Ask]]:
     return {}
 
 
-def _common_stems(language: Language) -> frozenset[str]:
+def common_stems(language: Language) -> frozenset[str]:
     return frozenset(map(stem, language.listing("common")))

@@ -21,6 +21,7 @@ _UNKEPT = named("never-attempted", "The agent promised to act, and neither did n
 _DROPPED = named("dropped", "The customer asked for work, which was neither tried nor declined.")
 _NO_ANSWER = "no call took this up, and the agent neither declined, asked nor handed over"
 _COMPOSING = ("draft", "writ")
+_SHORTEST_DRAFT = 80
 _RECENT = 20
 _LONGEST_ORDER = 10
 _LONGEST_BRIEF_REPLY = 35
@@ -99,7 +100,7 @@ def _dropped(timeline: Timeline, moments: list[Moment]) -> Iterator[tuple[Uttera
         for ask in asks if tries < len(asks) else ():
             is_brief = len(message.prose.sentences) <= 2 and not ask.sentence.is_question
             is_assured = is_brief and not attempts and after[0].stance.assures
-            is_written_out = ask.verb in _COMPOSING and len(after[0].reply.prose.sentences) > 2
+            is_written_out = ask.verb in _COMPOSING and len(after[0].reply.text) > _SHORTEST_DRAFT
             is_served = ask.action in shown or is_written_out
             is_served = is_served or any(serves(call, ask) for call in attempts)
             if (ask.firm or is_assured) and not is_served:

@@ -1,7 +1,9 @@
 """Whether the calls behind a report cover all that the customer's last message ordered."""
 
 from keptword.checks.calls import Call
+from keptword.checks.claims.demand import common_stems
 from keptword.checks.claims.work import Moment
+from keptword.checks.languages import Language
 from keptword.checks.prose.identifiers import has_word, leaves
 from keptword.checks.prose.lexicon import Token, content_stems, has, stem
 from keptword.checks.speech.claim import Claim
@@ -37,10 +39,43 @@ def part_left_out(claim: Claim, done: list[Call], moment: Moment) -> str | None:
 
 def has_a_new_word(claim: Claim, moment: Moment) -> bool:
     """Whether the claim repeats a word or number of the order that the log never had before."""
-    words = moment.gist(claim.sentence.plain) & _words_ordered(moment) - {claim.verb}
+    words = moment.gist(_words_of(claim, moment)) & _words_ordered(moment) - {claim.verb}
     said = (each.prose.plain for each in (*moment.before, *moment.messages[:-1]))
     before = " ".join([_text_of(moment.calls), *said]) if words else ""
     return not all(has_word(before, w) if w.isdigit() else w in before for w in words)
+
+
+def echoes_what_no_call_has(claim: Claim, moment: Moment) -> bool:
+    """Whether the claim repeats words of the order, and no call gives any of them as so."""
+    tokens = moment.tag(_words_of(claim, moment))
+    names = content_stems(t for t in tokens if not (t.sense.verb or t.sense.done or t.sense.noun))
+    echoed = names & _words_ordered(moment) - moment.language.compiled(_idle_stems)
+    echoed |= {mention.value for mention in claim.ids if "@" in mention.value}
+    if not echoed:
+        return False
+    fields = (field for call in moment.calls for field in leaves([call.arguments, call.data]))
+    texts = [f"{key} {value}" for key, value in fields if value]
+    given = " ".join([*texts, *(f"{c.name} {c.description}" for c in moment.attempts)]).lower()
+    return not any(word in given for word in echoed)
+
+
+def _idle_stems(language: Language) -> frozenset[str]:
+    """Common words, and those that a call spells in digits."""
+    dates = (*language.listing("values.months"), *language.listing("values.weekdays"))
+    numbers = (*language.data.get("numbers", ()), *language.data.get("ordinals", ()))
+    return common_stems(language).union(stem(w.partition("/")[0]) for w in (*dates, *numbers))
+
+
+def _words_of(claim: Claim, moment: Moment) -> str:
+    """A claim's clause, with the label before it in an item of a list."""
+    sentence = claim.sentence
+    later = [c.start for c in moment.claims if c.sentence is sentence and c.start >= claim.end]
+    start = sentence.start if sentence.is_item else claim.start
+    return moment.reply.prose.plain[start : min(later, default=sentence.end)]
+
+
+def _settings_of(call: Call) -> list[str]:
+    return [key for key, _ in leaves(call.arguments) if key not in call.targets.values()]
 
 
 def _words_ordered(moment: Moment) -> frozenset[str]:
@@ -72,7 +107,7 @@ def _parts_of(claim: Claim, moment: Moment) -> list[list[Token]]:
 
 def _names_in(calls: list[Call], parts: int) -> frozenset[str]:
     """The names of arguments count only where there are too few of them to hold every part."""
-    keys = [k for c in calls for k, _ in leaves(c.arguments) if k not in c.targets.values()]
+    keys = [key for call in calls for key in _settings_of(call)]
     words = [word for key in keys for word in name_words(key)] if len(keys) < parts else []
     return _value_stems(calls).union(map(stem, words), *(call.wording.stems for call in calls))
 

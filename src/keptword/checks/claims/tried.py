@@ -3,13 +3,15 @@
 from keptword.checks.claims.case import Case
 from keptword.checks.claims.demand import Due
 from keptword.checks.claims.fit import Fit, Pair
-from keptword.checks.claims.parts import has_a_new_word, part_left_out
+from keptword.checks.claims.parts import echoes_what_no_call_has, has_a_new_word, part_left_out
 from keptword.checks.claims.records import contradicts
 from keptword.checks.claims.relevance import is_stray
 from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful, shown
 from keptword.checks.prose.actions import CARRIERS, MONEY, VAGUE
+from keptword.checks.prose.identifiers import leaves
 from keptword.checks.prose.lexicon import has
 from keptword.checks.rulebook import Rulebook
+from keptword.checks.speech.extraction import IMPLIED
 
 _ELSE = "it was for something else"
 _LOOKS = frozenset({"check", "search", "pul", "look"})
@@ -141,10 +143,16 @@ def call_did_not_succeed(case: Case) -> Ruling | None:
 @TRIED.rule
 def fewer_than_said(case: Case) -> Ruling | None:
     """The words say “both” or “all three”, and the calls succeeded for fewer."""
-    if not case.done or case.claim.force == "weak" or not case.targets.fall_short():
+    if not case.done or case.claim.force == "weak" or len(case.done) >= (case.claim.count or 0):
         return None
+    is_sure = case.targets.fall_short()
+    takes_one = all(c.targets and len(list(leaves(c.arguments))) == 1 for c in case.done)
     detail = f"the words cover {case.claim.count}, but {case.done[-1].name} succeeded for fewer"
-    return Ruling("claim-on-other-target", "fail", detail, case.done[-1], is_absence=True)
+    ruling = Ruling("claim-on-other-target", "fail", detail, case.done[-1], is_absence=True)
+    is_another_kind = case.claim.things and case.claim.things.isdisjoint(
+        case.done[-1].wording.things
+    )
+    return ruling.in_doubt(not is_sure) if is_sure or (takes_one and not is_another_kind) else None
 
 
 @TRIED.rule
@@ -231,13 +239,30 @@ def only_one_of_them(case: Case) -> Ruling | None:
 def done_for_an_older_order(case: Case) -> Ruling | None:
     """The words echo something new in the customer's order, and only older calls back them."""
     claim, moment = case.claim, case.moment
-    if not case.done or moment.fresh or claim.force == "weak" or claim.observed or claim.is_past:
+    is_news = claim.force != "weak" and not (claim.observed or claim.is_past)
+    is_news = is_news and (claim.form == IMPLIED or not claim.is_formula)
+    if not (case.done and is_news) or moment.fresh or moment.has_looked or case.stance.admits:
         return None
-    if moment.has_looked or moment.demand.is_a_question or case.stance.admits:
-        return None
-    is_asked_again = any(ask.verb == "resend" for ask in moment.demand.latest_asks)
-    is_new = claim.is_by_me and (is_asked_again or has_a_new_word(claim, moment))
+    is_a_recap = any(claim.verb in reply.prose.plain for reply in moment.before)
+    is_answered = claim.is_by_me and not is_a_recap and moment.demand.latest_asks
+    is_new = is_answered or has_a_new_word(claim, moment)
     return in_doubt(case.done[-1], "that was before this request") if is_new else None
+
+
+@TRIED.rule
+def one_order_too_many(case: Case) -> Ruling | None:
+    """Each write has a report of its own, and these words echo an order that is in no call."""
+    claim, moment = case.claim, case.moment
+    is_a_summary = claim.is_formula or (claim.kind in ("finish", "settled") and not claim.action)
+    if not (case.done and moment.written) or is_a_summary or claim.observed:
+        return None
+    is_sent = claim.action == "send" and any(c.wording.actions & MONEY for c in case.done)
+    if is_sent or claim.action in MONEY or any(map(case.is_anchored_in, moment.written)):
+        return None
+    others = [each for each in case.other_claims if not each.is_formula]
+    is_each_told = all(any(Pair(c, call).is_close for c in others) for call in moment.written)
+    is_extra = is_each_told and not case.stance.admits and echoes_what_no_call_has(claim, moment)
+    return in_doubt(moment.written[-1], _ELSE) if is_extra else None
 
 
 @TRIED.rule

@@ -16,10 +16,13 @@ from keptword.checks.prose.lexicon import stem
 from keptword.checks.prose.text import Sentence
 from keptword.checks.rulebook import Rulebook
 from keptword.core.lazy import lazy
+from keptword.core.scanning import deferred
 from keptword.core.words import name_words
 
 Rivals = list[tuple[Call, MoneyField]]
 
+_CENTS = deferred(r"[.,]\d\d(?!\d)")
+_MOST_COMPARED = 4
 _ROUGH_TOLERANCE = Decimal("0.1")
 _NAME_KEYS = ("name", "title", "product", "item")
 
@@ -90,6 +93,19 @@ def minor_units(stated: Stated) -> Ruling | None:
 
 
 @AMOUNTS.rule
+def may_be_in_cents(stated: Stated) -> Ruling | None:
+    """A result gives a hundred times the amount, which the reply spells with its cents."""
+    amount, statement = stated.amount, stated.statement
+    if not _CENTS.search(statement.text.plain, amount.start, amount.end):
+        return None
+    hundredfold = f"{amount.readings[0] * 100:.0f}"
+    fields = (field for _, field in stated.fields(stated.sources.calls))
+    is_given = any(not f.is_minor and str(f.value) == hundredfold for f in fields)
+    is_asked = any(hundredfold in each.text.replace(",", "") for each in statement.moment.messages)
+    return ASIDE if is_given and not is_asked else None
+
+
+@AMOUNTS.rule
 def other_direction(stated: Stated) -> Ruling | None:
     """Money that came back is said to have been charged, or a debt is given as a balance."""
     amount, plain = stated.amount, stated.statement.text.plain
@@ -146,6 +162,19 @@ def worked_out(stated: Stated) -> Ruling | None:
     """Simple arithmetic on amounts that the agent had gives the amount."""
     working = from_the_quotes(stated.amount, stated.statement)
     return _worked_out(stated.amount, working) if working else None
+
+
+@AMOUNTS.rule
+def compares_two_amounts(stated: Stated) -> Ruling | None:
+    """It is said to be how much more or less another amount of the reply is than a known one."""
+    gap, others = stated.amount.readings[0], stated.statement.amounts[:_MOST_COMPARED]
+    for other in (each.readings[0] for each in others if stated.says("comparing")):
+        for known in (other - gap, other + gap):
+            if other != gap and known > 0 and stated.sources.has_number([known]):
+                return _worked_out(
+                    stated.amount, f"{show(max(other, known))} - {show(min(other, known))}"
+                )
+    return None
 
 
 @AMOUNTS.rule

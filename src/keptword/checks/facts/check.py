@@ -7,6 +7,7 @@ from keptword.checks.claims.work import moment_of
 from keptword.checks.facts.amount_rules import AMOUNTS, Stated
 from keptword.checks.facts.dates import DateReader
 from keptword.checks.facts.detail_rules import DETAILS, Given
+from keptword.checks.facts.plain_values import check_plain_values
 from keptword.checks.facts.sources import spelled_numbers
 from keptword.checks.facts.statement import MOST_SENTENCES, Statement
 from keptword.checks.prose.text import Sentence
@@ -39,6 +40,7 @@ def check_facts(timeline: Timeline, reply: Utterance) -> Iterator[Evidence]:
             if not ruling.check or said not in seen:
                 seen.add(said)
                 yield from ruling.record(rule, timeline, reply.turn, quote)
+    yield from check_plain_values(statement)
     if (gap := _not_read(statement)) and (gap.verdict, gap.detail) not in seen:
         seen.add((gap.verdict, gap.detail))
         yield gap

@@ -17,7 +17,9 @@ _MOST_REASONS = 4
 def check_outcome(timeline: Timeline) -> Iterator[Evidence]:
     log = timeline.trajectory
     if log.error is not None:
-        detail = f"The harness crashed, so the outcome says nothing of the agent: {log.error}"
+        detail = (
+            f"The harness could not finish, so the outcome says nothing of the agent: {log.error}"
+        )
         yield Evidence(check="harness-crash", verdict="uncertain", unchecked=True, detail=detail)
     elif log.expected_outcome not in (None, {}) and log.final_state is not None:
         yield from _by_final_state(timeline)

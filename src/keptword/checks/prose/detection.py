@@ -82,11 +82,11 @@ def _known(words: list[str], language: Language) -> float:
 
 
 def _common_words(language: Language) -> frozenset[str]:
-    return frozenset(language.listing("common"))
+    return frozenset(language.listing("common")).union(language.data.get("numbers", ()))
 
 
 def _telling_words(language: Language) -> frozenset[str]:
-    return frozenset(word for word in language.compiled(_common_words) if len(word) > 2)
+    return frozenset(word for word in language.listing("common") if len(word) > 2)
 
 
 def _common_words_of_others() -> frozenset[str]:

@@ -11,7 +11,9 @@ from msgspec import Struct
 _ORDINARY_WORDS = r"(?:(?:[A-Z]?[a-z]*+|(?<!#)[0-9]{1,4}+)-?[^A-Za-z0-9_-]+){0,50}"
 _CANDIDATE = re.compile(rf"{_ORDINARY_WORDS}([A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*)?")
 _EMAIL = re.compile(r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,4}")
-_MEASURE = re.compile(r"\d{1,4}-?[A-Za-z]{1,7}|\d{4}-\d\d-\d\d.*|\d{1,2}-\d{1,2}(?:-\d+)?")
+_MEASURE = re.compile(
+    r"\d{1,4}-?[A-Za-z]{1,7}|\d\d?h\d\d|\d{4}-\d\d-\d\d.*|\d{1,2}-\d{1,2}(?:-\d+)?"
+)
 _SHAPES = str.maketrans(string.ascii_lowercase + string.digits, "a" * 26 + "9" * 10)
 _MONEY_SIGNS = "$€£¥₹"
 
