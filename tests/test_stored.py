@@ -49,6 +49,18 @@ def test_an_experiment_is_gated_as_it_was(keptword, stored):
     assert (again["verdict"], again["estimate"]) == (decided["verdict"], decided["estimate"])
 
 
+def test_an_experiment_is_a_baseline_while_its_cases_are_unchanged(keptword, stored):
+    def run(*flags):
+        gated = ("--agent", "reference", "--baseline", "experiment", "--small-suite", "--json")
+        return keptword("run", *flags, *gated, "--out", "run", cwd=stored)
+
+    assert "Give --seed 0" in run("refunds", "--seed", 1).stderr
+    assert "a run of 0.1.0 fits only while" in run("bookings").stderr
+    result = json.loads(run("refunds", "--cases", 3).stdout)
+    assert [item["standing"] for item in result["case_results"]] == ["mended", "mended", "passes"]
+    assert keptword("audit", stored / "run").returncode == 0
+
+
 def test_a_qualification_can_be_revoked(keptword, stored):
     record = stored / "qualification.json"
     keptword("revoke", record, "--reason", "Too old", check=True)

@@ -1,7 +1,10 @@
 """`run` as a pull request uses it: few cases, a stored baseline, JUnit and no stale pass."""
 
 import json
+import os
+import sys
 from collections import Counter
+from functools import partial
 from xml.etree import ElementTree
 
 import pytest
@@ -129,3 +132,19 @@ def test_an_edited_input_leaves_no_stale_pass(run, keptword, tmp_path, edited):
     audit = json.loads(keptword("audit", tmp_path / "run", "--json").stdout)
     assert (audit["intact"], audit["current"]) == (True, False)
     assert edited in audit["not_current"][0]
+
+
+def test_a_prompt_that_an_installed_agent_reads_on_import_is_pinned(keptword, tmp_path):
+    package, project = tmp_path / "elsewhere/bot", tmp_path / "project"
+    for folder in (package, project):
+        folder.mkdir(parents=True)
+    (package / "prompt.md").write_text("Hello.")
+    (package / "__init__.py").write_text(
+        "PROMPT = open(__path__[0] + '/prompt.md').read()\ndef reply(session): return PROMPT"
+    )
+    path = os.pathsep.join([str(package.parent), *sys.path])
+    flags = "bookings --cases 1 --agent bot:reply --out run".split()
+    run = partial(keptword, "run", *flags, cwd=project, env=os.environ | {"PYTHONPATH": path})
+    run()
+    (package / "prompt.md").write_text("Goodbye.")
+    assert "prompt.md, which its trials read, has changed" in run().stderr

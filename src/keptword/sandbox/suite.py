@@ -83,7 +83,11 @@ class Suite:
         return {tool.definition.name: tool for tool in own}
 
     def hash_with(self, cases: list[Case]) -> str:
-        tools = [tool.definition for tool in self.tools.values()]
+        """Runs of 0.1.0 are known by this alone, so what it hashes must stay as it is."""
+        tools = [
+            {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+            for tool in (each.definition for each in self.tools.values())
+        ]
         return hash_value([self.instructions, tools, cases])
 
     @property

@@ -11,9 +11,11 @@ from keptword.core.hashing import hash_value
 from keptword.core.trajectory import Source, Trajectory
 from keptword.runs.reader import Run
 from keptword.runs.seal import read_seal
-from keptword.sandbox.cases import Case
 from keptword.sandbox.pins import Pins
+from keptword.sandbox.suite import Suite
 from keptword.sandbox.trial import Trial
+
+STORE_ANEW = "Make one with `keptword run` on this suite, with the released agent."
 
 _NOT_PLAYED = "the stored baseline has no trial of this case, which is new or has changed"
 
@@ -50,20 +52,13 @@ class StoredBaseline:
         )
 
 
-def open_baseline(path: Path, cases: list[Case], suite_hash: str) -> StoredBaseline:
+def open_baseline(path: Path, suite: Suite) -> StoredBaseline:
     """Of a run with two arms it takes the candidate, which is the one that was then released."""
     run = Run(path)
-    remedy = "Make one with `keptword run` on this suite, with the released agent."
     if run.manifest.kind != "experiment":
-        raise ConfigError("holds logs, and no trials of a suite", str(path), remedy)
+        raise ConfigError("holds logs, and no trials of a suite", str(path), STORE_ANEW)
     pins = Pins.from_settings(run.manifest.settings)
-    same = {
-        case.id
-        for case in cases
-        if pins.suite.get("hash") == suite_hash or pins.case_hashes.get(case.id) == hash_value(case)
-    }
-    if not same:
-        raise ConfigError("holds none of this suite's cases as they are now", str(path), remedy)
+    same = _unchanged_cases(pins, suite)
     arm = "candidate" if "candidate" in pins.agents else "baseline"
     trials = {
         (trial.case_id, trial.trial or 0): trial
@@ -72,3 +67,12 @@ def open_baseline(path: Path, cases: list[Case], suite_hash: str) -> StoredBasel
     }
     valid_until = pins.valid_until(datetime.fromisoformat(run.manifest.created_at))
     return StoredBaseline(path, read_seal(path).digest, pins, valid_until, trials)
+
+
+def _unchanged_cases(pins: Pins, suite: Suite) -> set[str]:
+    if pins.case_hashes:
+        return {c.id for c in suite.cases if pins.case_hashes.get(c.id) == hash_value(c)}
+    # 0.1.0 stored one hash, for the instructions, the tools and all the cases that it played.
+    cases = {case.id: case for case in suite.cases}
+    played = [cases[case_id] for case_id in pins.case_ids if case_id in cases]
+    return set(pins.case_ids) if suite.hash_with(played) == pins.suite.get("hash") else set()

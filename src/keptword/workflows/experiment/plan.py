@@ -1,7 +1,7 @@
 """Settles everything about an experiment, and finds its mistakes, before anything is spent."""
 
-import sys
 from dataclasses import dataclass
+from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from keptword.sandbox.models import Player, load_player, names_a_model
 from keptword.sandbox.reads import Reads
 from keptword.sandbox.suite import Suite, load_suite
 from keptword.sandbox.trial import Trial
-from keptword.workflows.experiment.baseline import StoredBaseline, open_baseline
+from keptword.workflows.experiment.baseline import STORE_ANEW, StoredBaseline, open_baseline
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,8 +140,8 @@ def plan_experiment(request: ExperimentRequest) -> Experiment:
         reads.folders.append(path if path.is_dir() else path.parent)
     with reads.watching():
         suite = load_suite(request.suite, request.seed)
+        reads.folders += filter(None, (_folder_of(n, suite) for n in request.agents.values()))
         agents = {arm: _load_agent(name, suite) for arm, name in request.agents.items()}
-    reads.folders += filter(None, map(_folder_of, agents.values()))
     cases = suite.cases[: request.cases]
     policy = open_policy(request.policy or suite.policy_path)
     gate = _suite_gate(suite)
@@ -179,17 +179,25 @@ def _load_agent(name: str, suite: Suite) -> AgentFunction | Player:
     return load_player(name) if names_a_model(name) else load_function(name, suite)
 
 
-def _folder_of(agent: AgentFunction | Player) -> Path | None:
-    """Where a Python agent's prompts may lie, if it is installed from somewhere else."""
-    package = agent.reference.partition(":")[0] if isinstance(agent, AgentFunction) else ""
-    origin = getattr(sys.modules.get(package.partition(".")[0]), "__file__", None)
-    return Path(origin).parent if origin else None
+def _folder_of(agent: str, suite: Suite) -> Path | None:
+    """Where a Python agent's prompts may lie, if it is installed from somewhere else.
+
+    It is found without importing it, since that is when many agents read them.
+    """
+    module, is_python, _ = suite.terms.agents.get(agent, agent).partition(":")
+    try:
+        found = find_spec(module.partition(".")[0]) if is_python else None
+    except ValueError:
+        return None
+    if found and found.submodule_search_locations:
+        return Path(next(iter(found.submodule_search_locations)))
+    return Path(found.origin).parent if found and found.origin and found.has_location else None
 
 
 def _baseline(
     request: ExperimentRequest, path: Path, suite: Suite, cases: list[Case]
 ) -> StoredBaseline:
-    stored = open_baseline(path, cases, suite.hash_with(cases))
+    stored = open_baseline(path, suite)
     pins = stored.pins
     if pins.trials < request.trials:
         problem = f"holds {pins.trials} of the {request.trials} trials of each case"
@@ -199,6 +207,11 @@ def _baseline(
     if (pins.customer is None) != (request.customer is None):
         problem = "was played with another kind of customer"
         raise ConfigError(problem, str(path), "Give --customer to both runs, or to neither.")
+    if not any(stored.has(Trial(case)) for case in cases):
+        problem = "holds none of this suite's cases as they are now"
+        if not pins.case_hashes:
+            problem += ": a run of 0.1.0 fits only while no case, tool or instruction has changed"
+        raise ConfigError(problem, str(path), STORE_ANEW)
     return stored
 
 
