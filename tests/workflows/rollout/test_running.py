@@ -12,6 +12,7 @@ from keptword.release.rollout.plan import RolloutPlan
 from keptword.release.rollout.record import read_record
 from keptword.release.rollout.routing import arm_in, status_of
 from keptword.workflows.rollout.running import Rollout
+from support.policies import policy
 from support.traffic import DAY, HOUR, LIE, START, live_report
 
 _numbers = count()
@@ -139,6 +140,15 @@ def test_missing_stale_or_thin_evidence_holds(tmp_path, change, hour, settings, 
 
 def test_unreadable_input_holds(tmp_path):
     assert step(started(tmp_path), hour_of(0), 1, unreadable=1).action == "hold"
+
+
+def test_what_was_graded_without_a_watched_rule_is_not_counted(tmp_path):
+    rules = policy("rules: [{id: limit, tools: pay, require: args.amount < 9}]")
+    plan = {"baseline": "v1", "candidate": "v2", "gate": {"never_fail": ["limit"]}}
+    Rollout(tmp_path, rules).start(msgspec.convert(plan, RolloutPlan), START)
+    with pytest.raises(ConfigError, match="never_fail names 'limit'"):
+        step(Rollout(tmp_path), hour_of(0), 1)
+    assert step(Rollout(tmp_path, rules), [], 1).action == "hold"
 
 
 def test_a_conversation_that_is_graded_anew_counts_once_as_it_now_is(tmp_path):

@@ -134,6 +134,9 @@ class Rollout:
                     self._skipped[why] += 1
                 else:
                     entries[entry.key] = entry.outcome
+        if record.latest.stage != "rolled_back":
+            # Graded without a rule that must never fail, these would count as having kept it.
+            watched_under(plan.gate, self._policy, self._judge)
         if evidence:
             evidence.append([Entry(key=key, outcome=item) for key, item in entries.items()])
         return record
