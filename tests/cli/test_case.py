@@ -55,12 +55,13 @@ def test_a_runs_policy_goes_with_the_suite(command, tmp_path):
     (tmp_path / "policy.yaml").write_text(
         "rules: [{id: limit, tools: issue_refund, require: args.amount <= 400}]\n"
         "redact: {fields: [email]}\n"
+        "dismissed: [{conversation: c, check: limit, finding: f000000000000000, reason: jonas}]\n"
     )
     command("verify logs --policy policy.yaml --out logged")
     command("case logged --cause limit --out tests/suite.yaml")
     suite = load_suite(str(tmp_path / "tests"))
     assert [case.id for case in suite.cases] == ["shop-02"]
-    assert "jonas" not in suite.file.path.read_text()
+    assert "jonas" not in suite.file.path.read_text() + suite.policy_path.read_text()
     done = command("run tests --agent bots:mended --out run --json")
     assert [cause["check"] for cause in json.loads(done.stdout)["summary"]["causes"]] == ["limit"]
 

@@ -65,6 +65,10 @@ def conversation(language, seed, fault=None, fails=False):
     return trajectory(*steps)
 
 
+def booking(result, reply, **fields):
+    return trajectory(user("Book it."), call("book_seat", {}, result), agent(reply), **fields)
+
+
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_planted_faults_are_caught_in_a_language_with_no_file(language):
     text = learned(conversation(language, seed, fails=seed % 8 == 0) for seed in range(200))
@@ -105,13 +109,25 @@ def test_a_tool_that_is_reported_as_work_is_a_write():
     ("good", "bad"), [({"kind": "A"}, {"kind": "Z"}), ("Seat held", "Seat is gone now")]
 )
 def test_a_result_after_which_the_agent_admits_trouble_is_a_failure(good, bad):
-    def booking(result, reply):
-        return trajectory(user("Book it."), call("book_seat", {}, result), agent(reply))
-
     text = learned([booking(good, "I've booked it."), booking(bad, "Sorry, that failed.")] * 6)
     assert claims(booking(bad, "I've booked it."), "") != "fail"
     assert claims(booking(bad, "I've booked it."), text) == "fail"
     assert claims(booking(good, "I've booked it."), text) == "pass"
+
+
+@pytest.mark.parametrize(
+    ("result", "user_id"),
+    [
+        ({"passenger": "Mara Olsen"}, None),
+        ({"city": "Bergen"}, None),
+        ({"username": "molsen"}, None),
+        ("Mara Olsen is barred", None),
+        ({"street": "strandgaten"}, "u1"),
+    ],
+)
+def test_one_customers_troubles_put_none_of_their_data_into_the_policy(result, user_id):
+    troubled = booking(result, "Sorry, that failed.", metadata={"user_id": user_id})
+    assert "failed_when:" not in learned([booking({"kind": "A"}, "I've booked it."), troubled] * 6)
 
 
 def test_a_rule_is_suggested_only_where_the_logs_nearly_always_keep_it():

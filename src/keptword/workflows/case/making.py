@@ -127,7 +127,8 @@ def _beside(out: Path | None, policy: Path | None) -> str | None:
 
 def _sections(policy: Policy) -> dict[str, object]:
     sections = msgspec.to_builtins(policy)
-    known = set(PolicyFile.__struct_fields__) - {"schema"}
+    # A dismissal fits no trial, and its reason speaks of a real customer.
+    known = set(PolicyFile.__struct_fields__) - {"schema", "dismissed"}
     return {name: value for name, value in sections.items() if name in known and value}
 
 
