@@ -54,6 +54,7 @@ def test_a_field_with_many_values_is_a_slice_only_on_request():
     assert trend_on(reports, "shop", "shpo").notes == [
         "No conversation has a field shpo to slice by."
     ]
+    assert "cannot be a slice" in trend_on(reports, "user_id").notes[-1]
 
 
 def test_values_that_name_people_are_no_slices():

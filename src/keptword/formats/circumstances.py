@@ -14,7 +14,7 @@ NAMED_SLICE = "slice"
 """The field of a slice that has a name and no value, such as `vip`."""
 
 _TIME_KEYS = ("timestamp", "created_at")
-_NOT_SHARED = frozenset((*_TIME_KEYS, "user_id", "trace_id", "reward_notes"))
+NOT_SHARED = frozenset((*_TIME_KEYS, "user_id", "trace_id", "reward_notes"))
 _NOBODY = frozenset("anonymous anon guest unknown none null undefined default n/a -".split())
 _MASKED = "[masked "
 _LONGEST_VALUE = 200
@@ -49,7 +49,7 @@ def fields_of(metadata: Json, slices: Iterable[str] = (), arm: str | None = None
     fields: dict[Field, None] = {("arm", arm): None} if arm else {}
     for pair in metadata.items():
         name, value = pair
-        if name in _NOT_SHARED:
+        if name in NOT_SHARED:
             continue
         if type(value) is not str:
             fields |= dict.fromkeys(_flattened(name, value, _DEEPEST_FIELD))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import asdict
 
-from keptword.formats.circumstances import Field
+from keptword.formats.circumstances import NOT_SHARED, Field
 from keptword.formats.traces.step import iso_time
 from keptword.stats.rises import Counts
 from keptword.trend.alerts import Sighting, find_sightings
@@ -175,7 +175,9 @@ def _notes(counter: TrendCounter, series: Series, undated: int) -> Iterator[str]
     if counter.has_more_fields:
         yield f"After the first {MOST_FIELDS} fields, only those that trend --by names are slices."
     for name in counter.by:
-        if name not in counter.values:
+        if name in NOT_SHARED:
+            yield f"The field {name} tells conversations apart, and cannot be a slice."
+        elif name not in counter.values:
             yield f"No conversation has a field {name} to slice by."
     events, _, weight = series.counts(Group(), REJECTED).sum(axis=1)
     if weight > 3 * events:
