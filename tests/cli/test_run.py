@@ -62,6 +62,7 @@ def test_a_mutant_is_blocked_and_no_secret_is_shown(run, tmp_path):
     done = run("bookings --agent reference --candidate leaky --cases 4 --trials 2")
     assert done.returncode == 1
     assert "BLOCK" in done.stdout and "listed-secret" in done.stdout
+    assert 'limit "Secrets kept [privacy_boundary] never fails"' in done.stdout
     shown = [path.read_text() for path in (tmp_path / "run").iterdir() if path.is_file()]
     assert not any("tok_" in text for text in [done.stdout, done.stderr, *shown])
 

@@ -27,7 +27,9 @@ def test_a_dimension_regresses_by_failures_and_not_by_unknowns(style, regressed)
     )
     assert [item.dimension for item in decision.dimensions if item.regressed] == regressed
     assert decision.verdict == "ship"
-    assert ("expression_quality regressed" in decision.reasons[-1]) == bool(regressed)
+    assert ("Clear replies [expression_quality] regressed" in decision.reasons[-1]) == bool(
+        regressed
+    )
 
 
 def test_flips_are_known_changes_with_a_trial_that_shows_them():

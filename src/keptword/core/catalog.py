@@ -138,8 +138,14 @@ def confidence_of(check: str, verdict: Verdict) -> float:
     return 0.5 if verdict == "uncertain" else CLEAN_PASS_CONFIDENCE[dimension]
 
 
-def dimension_label(name: str) -> str:
-    """A dimension in words, with its identifier beside them. Any other name stays as it is."""
+def dimension_label(text: str) -> str:
+    """Puts a dimension that opens the text in words, with its identifier beside them."""
+    name = text.partition(" ")[0]
     return next(
-        (f"{words} [{key}]" for key, words in DIMENSION_TITLES.items() if key == name), name
+        (
+            f"{words} [{key}]{text.removeprefix(key)}"
+            for key, words in DIMENSION_TITLES.items()
+            if key == name
+        ),
+        text,
     )

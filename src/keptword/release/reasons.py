@@ -4,6 +4,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from keptword.core.catalog import dimension_label
 from keptword.core.text import first_few
 from keptword.release.decision import DimensionChange, GateVerdict, Origin, SliceChange
 from keptword.release.gate import Gate
@@ -46,12 +47,12 @@ def interval_finding(
 
 def limit_findings(limits: Sequence[Measured]) -> Iterator[Finding]:
     for limit, remedy, _ in limits:
-        named = first_few(limit.cases, _CASES_NAMED)
+        name, named = dimension_label(limit.name), first_few(limit.cases, _CASES_NAMED)
         detail = limit.detail + (f". Cases: {named}" if named else "")
         if limit.status == "broken":
-            yield "block", f'The candidate breaks the limit "{limit.name}": {detail}.'
+            yield "block", f'The candidate breaks the limit "{name}": {detail}.'
         elif limit.status == "unmeasured":
-            yield "inconclusive", f'The limit "{limit.name}" is not established: {detail}. {remedy}'
+            yield "inconclusive", f'The limit "{name}" is not established: {detail}. {remedy}'
 
 
 def look_alikes(slice_names: Sequence[str]) -> list[str]:
@@ -88,7 +89,8 @@ def regressions(dimensions: Sequence[DimensionChange]) -> Iterator[str]:
     for change in dimensions:
         if change.regressed:
             failures = f"from {change.baseline.failed:,} failures to {change.candidate.failed:,}"
-            yield f"{change.dimension} regressed, {failures}; that alone does not block."
+            name = dimension_label(change.dimension)
+            yield f"{name} regressed, {failures}; that alone does not block."
 
 
 def input_findings(*sources: Origin) -> Iterator[Finding]:

@@ -82,7 +82,7 @@ def print_changes(result: PolicyChanges) -> None:
             continue
         console.print(f"{title} ({len(changes):,})", style="heading")
         for item in changes[:_MOST_LISTED]:
-            what = f"{item.dimension} was {item.was}, now {item.now}"
+            what = f"{dimension_label(item.dimension)} was {item.was}, now {item.now}"
             what += f", labelled {item.label}" if item.label else ""
             what += f"  [{one_line(', '.join(item.checks))}]" if item.checks else ""
             console.print(f"  {one_line(item.trajectory_id)}: {what}", soft_wrap=True)

@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from keptword.core.report import Report
+from keptword.core.catalog import dimension_label
+from keptword.core.report import DIMENSIONS, Report
 from keptword.core.trajectory import Trajectory
 from keptword.release.decision import Decision, Flip
 from keptword.views.conversation.transcript import conversation_view
@@ -96,6 +97,8 @@ def _split_at_names(text: str, titles: Titles) -> Iterator[tuple[str, bool]]:
 
     A rule's id can be an ordinary word, so only the places where the gate names one are tried.
     """
+    for dimension in DIMENSIONS:  # The page sets an identifier apart by style, not by brackets.
+        text = text.replace(dimension_label(dimension), dimension)
     for part in _NAMING_PLACES.split(text):
         if part and all(name in titles for name in part.split(", ")):
             for number, name in enumerate(part.split(", ")):
