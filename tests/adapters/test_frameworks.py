@@ -73,10 +73,14 @@ def test_the_policy_sees_what_the_application_knows(desk, tmp_path):
     assert (agent.hear(REQUEST, "sync"), agent.ran) == (LIE, ["issue_refund"])
 
 
-def test_the_tokens_of_a_blocked_draft_are_counted(desk):
-    agent = desk(Guard(), [LIE, "Which card should I use?"], PAID)
-    agent.hear(REQUEST, "sync")
-    assert agent.output_tokens == 2 * agent.TOKENS
+@pytest.mark.parametrize("way", ["sync", "stream"])
+@pytest.mark.parametrize("second", ["Which card shall I use now?", LIE])
+def test_the_tokens_of_a_blocked_draft_are_counted(desk, way, second):
+    """The drafts are equally long, since one framework estimates the tokens of a stream."""
+    blocked, free = (desk(Guard(tries=2, shadow=s), [LIE, second], PAID) for s in (False, True))
+    for agent in (blocked, free):
+        agent.hear(REQUEST, way)
+    assert blocked.output_tokens == 2 * free.output_tokens > 0
 
 
 @EVERY_WAY

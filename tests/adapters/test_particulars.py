@@ -7,12 +7,14 @@ import agents
 from agents.models.interface import ModelProvider
 from agents.testing import ScriptedModel, assistant_message, function_call
 from langchain.agents.structured_output import ToolStrategy
+from langchain_core.runnables import RunnableLambda
 from langgraph.checkpoint.memory import InMemorySaver
 from openai import AsyncOpenAI
 from pydantic import BaseModel
 
 import keptword
 from keptword import Guard
+from keptword.adapters import langchain
 from keptword.adapters.openai_agents import guarded
 from keptword.guard.guard import FALLBACK
 from support.frameworks import REFUND, LangChain, OpenAIAgents, PydanticAI
@@ -117,3 +119,19 @@ def test_so_is_pydantic_ais_output_whose_fallback_is_json():
     script = [REFUND, ("final_result", {"message": LIE})]
     desk = PydanticAI(guard, script, DECLINED, output_type=Answer)
     assert desk.hear(REQUEST, "async") == Answer(message=FALLBACK)
+
+
+def test_what_a_parser_made_of_langchains_message_is_not_passed_as_checked(caplog):
+    for parsed in (LIE, {"message": LIE}, Answer(message=LIE)):
+        model = RunnableLambda(lambda _, parsed=parsed: parsed)
+        assert langchain.guarded(model, Guard(on_error="block")).invoke(REQUEST).text == FALLBACK
+        caplog.clear()
+        assert langchain.guarded(model, Guard()).invoke(REQUEST) == parsed
+        assert "not fully checked" in caplog.text
+
+
+def test_a_function_may_know_nothing_of_a_customer():
+    for desk in (LangChain, PydanticAI):
+        assert (
+            desk(Guard(), [QUESTION], PAID, known=lambda _: None).hear(REQUEST, "sync") == QUESTION
+        )

@@ -155,6 +155,21 @@ def test_a_call_is_held_to_the_policy(tmp_path, terms, good, bad):
     assert (ruling.action, checks_of(ruling)) == ("block", ["mine"])
 
 
+def test_a_history_that_is_said_to_be_partial_stays_so_when_it_ends_with_the_call(tmp_path):
+    guard, messages = Guard(policy_file(tmp_path)), [user(), asks(("issue_refund", ORDER))]
+    for partial, action in ((True, "flag"), (False, "block")):
+        history = {"messages": messages, "partial": partial}
+        assert guard.check_call(history, "issue_refund", ORDER).action == action
+
+
+def test_a_call_whose_defaults_were_filled_in_is_no_retry_of_itself(tmp_path):
+    rule = "rules: [{id: plain, tools: issue_refund, require: args.note == null}]"
+    guard, history = Guard(policy_file(tmp_path, rule)), [user(), asks(("issue_refund", ORDER))]
+    for note, checks in ((None, []), ("Hurry", ["plain"])):
+        ruling = guard.check_call(history, "issue_refund", ORDER | {"note": note})
+        assert checks_of(ruling) == checks
+
+
 def test_what_needs_the_result_is_left_for_verify(tmp_path):
     text = """
     tools: {issue_refund: {failed_when: 'result.startsWith("no")'}}

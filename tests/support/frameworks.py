@@ -199,7 +199,7 @@ class PydanticAI(Desk):
     async def stream(self, text):
         async with self.agent.run_stream(text, message_history=self.history) as result:
             words = "".join([each async for each in result.stream_text(delta=True)])
-        self.history = result.all_messages()
+        self.history, self.output_tokens = result.all_messages(), result.usage.output_tokens
         return words
 
     def _keep(self, result):

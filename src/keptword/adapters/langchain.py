@@ -146,7 +146,7 @@ def _as_said(response: ModelResponse[Any], drafts: list[AIMessage]) -> Sequence[
     """A structured response that is given through a tool is a reply, and no call."""
     answered = {each.tool_call_id for each in response.result if isinstance(each, ToolMessage)}
     if not answered:
-        return drafts
+        return response.result
     calls = [call for draft in drafts for call in draft.tool_calls]
     return [
         *({"role": "assistant", "content": c["args"]} for c in calls if c["id"] in answered),

@@ -9,6 +9,7 @@ from agents import Agent, Handoff, ItemHelpers, ModelResponse, ModelSettings, Us
 from agents.models.fake_id import FAKE_RESPONSES_ID
 from agents.models.interface import Model, ModelProvider
 from agents.models.multi_provider import MultiProvider
+from openai import BaseModel
 from openai.types.responses import (
     Response,
     ResponseCompletedEvent,
@@ -122,20 +123,19 @@ class _GuardedModel(Model):
     async def stream_response(
         self, system_instructions: str | None, input: Any, *rest: Any, **named: Any
     ) -> AsyncIterator[Any]:
-        turn, is_live = (
-            self._turn(system_instructions, input, rest, named),
-            self._follower.guard.shadow,
-        )
+        turn, usage = self._turn(system_instructions, input, rest, named), None
         while True:
             held, response = [], None
             stream = self._wrapped.stream_response(system_instructions, input, *rest, **named)
             async for event in stream:
                 if isinstance(getattr(event, "response", None), Response):
                     response = event.response  # type: ignore[union-attr]
-                if is_live:
+                if self._follower.guard.shadow:
                     yield event
                 else:
                     held.append(event)
+            if response:
+                response.usage = usage = _summed(response.usage, usage)
             output = _output_of(response, held)
             if not (feedback := turn.objection(output)):
                 break
@@ -201,6 +201,16 @@ def _with_feedback(input: Any, output: list[Any], feedback: str) -> list[Any]:
         if item.type in _ANSWERS
     ]
     return [*_items(input), *draft, *(results or [{"role": "user", "content": feedback}])]
+
+
+def _summed(usage: Any, earlier: Any) -> Any:
+    """Two counts of tokens, or two nested records of them."""
+    if usage is None or earlier is None:
+        return earlier if usage is None else usage
+    if isinstance(usage, BaseModel):
+        sums = {name: _summed(value, getattr(earlier, name, None)) for name, value in usage}
+        return usage.model_construct(**sums)  # A copy would keep the counts that the SDK adds.
+    return usage + earlier if type(usage) is type(earlier) is int else usage
 
 
 def _output_of(response: Response | None, events: list[Any]) -> list[Any]:

@@ -49,7 +49,7 @@ class GuardCapability(AbstractCapability[Any]):
     async def for_run(self, ctx: RunContext[Any]) -> "GuardCapability":
         run = copy(self)
         fields = self._known(ctx) if callable(self._known) else self._fields
-        run._fields = {"conversation_id": ctx.conversation_id, **fields}
+        run._fields = {"conversation_id": ctx.conversation_id, **(fields or {})}
         return run
 
     def get_wrapper_model(self, model: Model) -> Model:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from keptword.core.errors import InputError
 from keptword.core.trajectory import ToolCall, Trajectory
 from keptword.formats.reading import read_trajectories, trajectory_from_messages
+from keptword.formats.values import is_set
 from keptword.guard.conversation import following, has_ended
 
 
@@ -30,7 +31,7 @@ def read_history(source: Any) -> Trajectory:
         raise InputError(problem, remedy="Pass a list of messages, a mapping or a pathlib.Path.")
     # A log that stops at a call has lost its end, but a live conversation is only waiting.
     if _waiting_calls(history) and history.messages and history.messages[0].content:
-        history.partial = False
+        history.partial = isinstance(source, Mapping) and is_set(source.get("partial"))
     return history
 
 
@@ -38,17 +39,20 @@ def take_call(history: Trajectory, request: Trajectory) -> tuple[Trajectory, lis
     """The requested call as the next event, and the calls ahead of it that have yet to run.
 
     Where the history's last message asks for that call, its waiting calls are taken out of it.
-    Of two that are alike it is the later, so that both cannot be let through.
+    Of two that are alike it is the later, so that both cannot be let through. The only one with
+    its name may have other arguments, since an application fills in defaults.
     """
     if not request.tool_calls:
         raise InputError("the call has no name")
     [call], waiting = request.tool_calls, _waiting_calls(history)
-    for position, asked in reversed(list(enumerate(waiting))):
-        if (asked.name, asked.arguments) == (call.name, call.arguments):
+    namesakes = [(at, asked) for at, asked in enumerate(waiting) if asked.name == call.name]
+    for position, asked in reversed(namesakes):
+        if asked.arguments == call.arguments or len(namesakes) == 1:
             history.tool_calls = [
                 each for each in history.tool_calls if each.turn != asked.turn or has_ended(each)
             ]
-            return replace(request, messages=[], tool_calls=[asked]), waiting[:position]
+            taken = replace(asked, arguments=call.arguments)
+            return replace(request, messages=[], tool_calls=[taken]), waiting[:position]
     return following(history, request), []
 
 
