@@ -125,6 +125,8 @@ def test_a_disk_that_fills_loses_nothing_and_verdicts_go_out_afterwards(tmp_path
     [
         ({"KEPTWORD_TOKEN": "short"}, {}, "16 or more"),
         ({}, {"webhook": "file:///tmp/x"}, "not an address"),
+        ({}, {"verdicts_to": "http://[::1"}, "not an address"),
+        ({}, {"webhook": "http://127.0.0.1:99999/hook"}, "not an address"),
         ({"KEPTWORD_VERDICT_HEADERS": "x"}, {"verdicts_to": "http://127.0.0.1:1"}, "headers"),
         ({}, {"quiet_seconds": float("nan")}, "not a number"),
     ],

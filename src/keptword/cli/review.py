@@ -1,7 +1,7 @@
 """`keptword review`: the app in which people label conversations, and their labels as CSV."""
 
 import getpass
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -46,18 +46,20 @@ def review(
     import_labels: ImportOption = None,
 ) -> None:
     """Confirm or overrule a run's verdicts in a local web app."""
-    from keptword.runs.reader import Run
+    from keptword.runs.lock import labelling
+    from keptword.runs.reader import Run, is_run
 
     if export_labels and import_labels:
         raise ConfigError("--export-labels and --import-labels are both given", remedy="Give one.")
-    run = Run(path)
     name = (reviewer or "").strip() or _login()
     if export_labels:
-        _export(run, export_labels)
-    elif import_labels:
-        _import(run, import_labels, name)
-    else:
-        _serve(run, name, port)
+        _export(Run(path), export_labels)
+        return
+    with labelling(path) if is_run(path) else nullcontext():
+        if import_labels:
+            _import(Run(path), import_labels, name)
+        else:
+            _serve(Run(path), name, port)
 
 
 def _login() -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import quote, unquote, urlsplit
@@ -139,10 +140,13 @@ def _endpoints(webhook: str | None, verdicts_to: str | None) -> "list[Endpoint]"
 
 
 def _url(text: str, option: str) -> str:
-    if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[!-~]*)?", text, re.ASCII):
-        remedy = "Write it as https://host/path, with no user name or space."
-        raise ConfigError("is not an address that can be posted to", option, remedy)
-    return text
+    with suppress(ValueError):
+        parts = urlsplit(text)
+        is_plain = re.fullmatch(r"https?://[\w.:\[\]-]+(/[!-~]*)?", text, re.ASCII)
+        if is_plain and parts.hostname and parts.port != 0:
+            return text
+    remedy = "Write it as https://host/path, with no user name or space."
+    raise ConfigError("is not an address that can be posted to", option, remedy)
 
 
 def _headers(variable: str) -> dict[str, str]:

@@ -34,6 +34,11 @@ def rewriting(run: Run, without: Collection[int]) -> Iterator[RunWriter]:
         finish_rewriting(run.path)
 
 
+def is_being_rewritten(folder: Path) -> bool:
+    """By another process, or by one that was interrupted."""
+    return (folder / _BEGUN).exists() or (folder / _READY).exists()
+
+
 def finish_rewriting(folder: Path) -> None:
     """Completes a rewriting whose copy was ready, and drops one whose copy was not."""
     if (folder / _BEGUN).exists():

@@ -60,11 +60,8 @@ def _traffic(keeper: Keeper) -> Iterator[Metric]:
 def _alerts(keeper: Keeper) -> Iterator[Metric]:
     """While the runs are being read these are unknown, and have no sample."""
     trends = [standing.trend for standing in [keeper.standing] if standing]
-    yield (
-        "stored_conversations",
-        "Conversations in the runs.",
-        [({}, t.conversations) for t in trends],
-    )
+    stored: Samples = [({}, trend.conversations) for trend in trends]
+    yield "stored_conversations", "Conversations in the runs.", stored
     alerts = [alert for trend in trends for alert in trend.alerts if alert.until is None]
     yield "open_alerts", "Alerts that have not ended.", [({}, len(alerts)) for _ in trends]
     labels = dict.fromkeys(

@@ -3,10 +3,12 @@ import shutil
 
 import pytest
 
-from keptword.core.errors import KeptwordError
+from keptword.core.errors import KeptwordError, RunError
+from keptword.grading.finishing import finish_run
 from keptword.llm.costs import read_costs
 from keptword.runs import rewriting
 from keptword.runs.labels import LabelStore
+from keptword.runs.lock import labelling
 from keptword.runs.reader import Run
 from keptword.runs.seal import read_seal, write_seal
 from keptword.workflows.audit.auditing import audit_path
@@ -14,6 +16,7 @@ from keptword.workflows.forget.forgetting import forget
 from keptword.workflows.serve.outbox import Endpoint
 from support.judges import honest_judge, judge_flags
 from support.model_server import ModelServer
+from support.processes import KEPTWORD, started
 from support.serving import Station, files_holding, refund_spans, runs_in, verdicts_in, web_span
 from support.traffic import DAY, START, refund
 from support.verifying import leaking
@@ -96,10 +99,50 @@ def test_an_erasure_that_was_cut_short_is_finished_by_repeating_it(run, monkeypa
 
 
 def test_a_file_that_is_no_part_of_the_run_is_named_and_kept(run):
-    (run / "sheet.csv").write_text(ORDER)
-    [left] = forget([run], USER).left
-    assert "sheet.csv" in left
-    assert files_holding(run, ORDER) == [run / "sheet.csv"]
+    added = [run / name for name in ("annotations/labels.old", "exports/all.csv", "sheet.csv")]
+    for file in added:
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(ORDER)
+    assert [text.partition(" is no part")[0] for text in forget([run], USER).left] == [
+        str(file) for file in added
+    ]
+    assert sorted(files_holding(run, ORDER)) == added
+
+
+def test_nothing_is_erased_while_a_run_that_must_change_is_being_reviewed(run, tmp_path):
+    other = shutil.copytree(run, tmp_path / "another")
+    with started(*KEPTWORD, "review", run) as review:
+        assert review.stdout.readline().startswith("http")
+        with labelling(run), pytest.raises(RunError, match="review"):
+            forget([tmp_path], USER)
+        with pytest.raises(RunError, match="review"):
+            forget([tmp_path], USER)
+        assert forget([tmp_path], "somebody-else").errors == []
+    assert len(Run(run)) == len(Run(other)) == 4
+    assert len(forget([tmp_path], USER).runs) == 2
+
+
+def test_an_erasure_under_way_is_disturbed_by_no_other_and_by_no_review(run, monkeypatch):
+    def meanwhile(*arguments, **terms):
+        assert "another `forget`" in forget([run], "somebody-else").errors[0]
+        with pytest.raises(RunError, match="being erased"), labelling(run):
+            pass
+        return finish_run(*arguments, **terms)
+
+    monkeypatch.setattr("keptword.workflows.forget.runs.finish_run", meanwhile)
+    assert forget([run], USER).errors == []
+    assert (len(Run(run)), audit_path(run).problems) == (3, [])
+
+
+def test_a_servers_damaged_run_is_reported_and_the_others_are_erased_from(tmp_path):
+    for record in (refund(1, 0), hers()):
+        with Station(tmp_path) as server:
+            server.post(record)
+            server.work()
+    (runs_in(tmp_path)[0] / "reports.jsonl").write_text("spoilt\n")
+    [error] = forget([tmp_path], USER).errors
+    assert "is damaged" in error
+    assert files_holding(tmp_path, *TRACES) == []
 
 
 @pytest.mark.parametrize(("name", "user"), [("", "anonymous"), ("", " "), ("missing", USER)])

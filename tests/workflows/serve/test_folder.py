@@ -1,6 +1,9 @@
+from contextlib import closing
+
 import pytest
 
 from keptword.core.errors import RunError
+from keptword.workflows.serve.database import Database
 from keptword.workflows.serve.folder import ServerFolder
 
 
@@ -18,3 +21,16 @@ def test_a_folder_with_other_things_is_left_alone(tmp_path):
     with pytest.raises(RunError, match="not a server's folder"):
         ServerFolder(tmp_path).occupy()
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+@pytest.mark.parametrize(
+    ("schema", "remedy"), [("keptword.inbox/2", "Upgrade"), ("other", "does not know")]
+)
+def test_an_inbox_of_another_format_is_refused_and_left_as_it_was(tmp_path, schema, remedy):
+    with closing(Database(tmp_path / "db")) as database:
+        with database.writing() as db:
+            db.execute("UPDATE inbox SET schema = ?", [schema])
+            db.execute("DROP TABLE groups")
+            db.execute("CREATE TABLE groups (other)")
+        with pytest.raises(RunError, match=remedy):
+            Database(tmp_path / "db")

@@ -169,3 +169,31 @@ def test_the_runs_outlive_their_inbox(tmp_path):
             server.work()
         shutil.rmtree(server.folder.inbox)
     assert [report.source.index for report in stored_in(tmp_path)] == [1, 2]
+
+
+def test_an_inbox_from_an_older_backup_gives_no_number_twice(tmp_path):
+    folder = tmp_path / "served"
+    for number in (1, 2, 3):
+        with Station(folder) as server:
+            server.post(refund(number, 0))
+            server.work()
+        if number == 1:
+            shutil.copytree(server.folder.inbox, tmp_path / "backup")
+        shutil.copytree(tmp_path / "backup", server.folder.inbox, dirs_exist_ok=True)
+    assert [report.source.index for report in stored_in(folder)] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("spoil", [lambda text: "spoilt\n", lambda text: f"{text}\n"])
+def test_a_conversation_of_a_damaged_run_can_go_on(tmp_path, spoil):
+    with Station(tmp_path) as server:
+        server.export(*refund_spans("a"))
+        server.work()
+    reports = runs_in(tmp_path)[0] / "reports.jsonl"
+    reports.write_text(spoil(reports.read_text()))
+    with Station(tmp_path) as server:
+        server.export(*refund_spans("b"))
+        server.work()
+        server.export(*refund_spans("a", lies=True, turn=1, order="B-2"))
+        server.work()
+        trend = server.keeper.standing.trend
+        assert (trend.conversations, trend.rejected) == (2, 1)

@@ -11,15 +11,21 @@ from keptword.core.errors import KeptwordError, RunError
 from keptword.core.text import counted
 from keptword.release.rollout.record import RECORD
 from keptword.runs import layout
-from keptword.runs.erasures import ERASURES_FILE
+from keptword.runs.lock import erasing
 from keptword.runs.reader import Run, is_run
-from keptword.runs.rewriting import finish_rewriting
+from keptword.runs.rewriting import finish_rewriting, is_being_rewritten
 from keptword.runs.seal import read_seal
 from keptword.workflows.forget.customer import Customer
-from keptword.workflows.forget.runs import Search, erase_from_run, erase_notes, search_run
+from keptword.workflows.forget.runs import (
+    Search,
+    added_files,
+    erase_from_run,
+    erase_notes,
+    search_run,
+)
 from keptword.workflows.forget.served import Served
 from keptword.workflows.rollout.running import Rollout
-from keptword.workflows.serve.archive import Archive, is_shelved
+from keptword.workflows.serve.archive import Archive, is_shelved, positions_of
 from keptword.workflows.serve.database import Database
 from keptword.workflows.serve.folder import ServerFolder
 from keptword.workflows.serve.inbox import Inbox
@@ -62,14 +68,12 @@ def forget(paths: Sequence[Path], user: str) -> Forgotten:
         served = {}
         for folder, inbox in inboxes.items():
             if folder in parts:
-                own = {
-                    run: searches[run]
-                    for run in searches
-                    if is_shelved(run, ServerFolder(folder).runs)
-                }
-                served[folder] = Served(inbox, own, customer)
+                served[folder] = _search_server(folder, inbox, searches, customer, result)
             else:
                 result.left.append(f"The rest of the server's folder {folder} was not searched.")
+        for path, found in searches.items():
+            if found.own or found.is_in_notes:
+                held.enter_context(erasing(path))
         ids = {log.id for found in searches.values() for log in found.own.values()}
         for path in parts.values():
             if (path / RECORD).exists():
@@ -121,29 +125,40 @@ def _search_runs(paths: list[Path], customer: Customer, result: Forgotten) -> di
     searches = {}
     for path in paths:
         with _noting_errors(result):
-            finish_rewriting(path)
+            if is_being_rewritten(path):
+                with erasing(path):
+                    finish_rewriting(path)
             # This refuses an unfinished run. A finished one is checked if it is to be changed.
             run = Run(path, as_it_stands=(path / layout.SEAL).exists())
             searches[path] = search_run(run, customer)
     return searches
 
 
+def _search_server(
+    folder: Path, inbox: Inbox, searches: dict[Path, Search], customer: Customer, result: Forgotten
+) -> Served:
+    """Adds the earlier copies to `searches`, since they may lack the customer's id."""
+    runs = ServerFolder(folder).runs
+    own = {path: each for path, each in searches.items() if is_shelved(path, runs)}
+    server = Served(inbox, own, customer)
+    for path, found in own.items():
+        with _noting_errors(result):
+            run = Run(path, as_it_stands=True)
+            found.own.update({at: run.trajectory(at) for at in positions_of(run, server.numbers)})
+        server.ids.update(log.id for log in found.own.values())
+    return server
+
+
 def _erase(path: Path, found: Search, customer: Customer, result: Forgotten) -> None:
-    seal = read_seal(path)
     if found.own:
+        before = read_seal(path).digest
         digest = erase_from_run(path, found.own, customer)
-        result.runs.append(Changed(str(path), len(found.own), seal.digest, digest))
-    else:
+        result.runs.append(Changed(str(path), len(found.own), before, digest))
+        for file in added_files(path):
+            result.left.append(f"{file} is no part of the run, and may quote the customer.")
+    elif found.is_in_notes:
         erase_notes(path, customer)
     result.left += _mentioned(path, len(set(found.mentions) - found.own.keys()))
-    added = [file for file in path.glob("[!.]*") if file.is_file()]
-    added = sorted(
-        file for file in added if file.name not in (layout.SEAL, *seal.files, ERASURES_FILE)
-    )
-    if found.own:
-        result.left += [
-            f"{file} is no part of the run, and may quote the customer." for file in added
-        ]
     result.left += _files_naming(customer, [path / layout.MANIFEST, path / layout.NOTES])
 
 

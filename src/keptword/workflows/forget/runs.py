@@ -21,11 +21,11 @@ from keptword.policy.storage import restore_policy
 from keptword.runs import layout
 from keptword.runs.erasures import ERASURES_FILE, Erasure, Erasures, read_erasures
 from keptword.runs.labels import LABELS_FILE, LabelStore
-from keptword.runs.lock import FolderLock
 from keptword.runs.notes import read_notes
 from keptword.runs.reader import Run
+from keptword.runs.replaced import REPLACED_FILE
 from keptword.runs.rewriting import rewriting
-from keptword.runs.seal import read_seal
+from keptword.runs.seal import altered_files, read_seal
 from keptword.runs.writer import RunWriter
 from keptword.workflows.compare.comparison import gate_run
 from keptword.workflows.forget.customer import Customer
@@ -39,11 +39,13 @@ class Search(NamedTuple):
 
     own: dict[int, Trajectory]
     mentions: list[int]
+    is_in_notes: bool
 
 
 def search_run(run: Run, customer: Customer) -> Search:
     """It reads the evidence, since a report may have the id masked."""
-    found = Search({}, [])
+    labels = run.path / LABELS_FILE
+    found = Search({}, [], labels.exists() and customer.is_named_in(labels.read_bytes()))
     for position, line in enumerate(run.trajectory_lines()):
         if customer.may_be_in(line):
             if customer.owns(log := run.trajectory(position)):
@@ -55,38 +57,42 @@ def search_run(run: Run, customer: Customer) -> Search:
 
 def erase_from_run(folder: Path, own: Mapping[int, Trajectory], customer: Customer) -> str:
     """Returns the new digest. A run that is not as it was sealed is refused, and not laundered."""
-    with FolderLock(folder):
-        run, before = Run(folder), read_seal(folder)
-        if any(at >= len(run) or run.trajectory(at) != log for at, log in own.items()):
-            raise RunError("changed while it was being searched", str(folder), "Try again.")
-        ids = {log.id for log in own.values()}
-        policy = restore_policy(run.stored_policy())
-        erasure = Erasure(
-            at=datetime.now(UTC).replace(microsecond=0),
-            conversations=len(own),
-            trials=sorted(ids) if run.manifest.kind == "experiment" else [],
-            before=before,
-        )
-        with rewriting(run, own) as writer:
-            _copy_evidence(run, writer, ids)
-            _erase_model_calls(Run(writer.path, as_it_stands=True), ids, policy)
-            _copy_annotations(run, writer.path, sorted(own), customer)
-            writer.write_json(ERASURES_FILE, Erasures(erasures=[*read_erasures(folder), erasure]))
-            if layout.DECISION in before.files and len(writer):
-                gate_run(writer)
-            unreadable = sum(note.problem is not None for note in read_notes(folder))
-            seal = finish_run(writer, policy, unreadable=unreadable)
-        for name in (before.files.keys() & _DECISION_FILES) - seal.files.keys():
-            (folder / name).unlink(missing_ok=True)
-    (folder / layout.LOCK).unlink(missing_ok=True)
+    run, before = Run(folder), read_seal(folder)
+    if any(at >= len(run) or run.trajectory(at) != log for at, log in own.items()):
+        raise RunError("changed while it was being searched", str(folder), "Try again.")
+    ids = {log.id for log in own.values()}
+    policy = restore_policy(run.stored_policy())
+    erasure = Erasure(
+        at=datetime.now(UTC).replace(microsecond=0),
+        conversations=len(own),
+        trials=sorted(ids) if run.manifest.kind == "experiment" else [],
+        before=before,
+    )
+    with rewriting(run, own) as writer:
+        _copy_evidence(run, writer, ids)
+        _erase_model_calls(Run(writer.path, as_it_stands=True), ids, policy)
+        _copy_annotations(run, writer.path, sorted(own), customer)
+        writer.write_json(ERASURES_FILE, Erasures(erasures=[*read_erasures(folder), erasure]))
+        if layout.DECISION in before.files and len(writer):
+            gate_run(writer)
+        unreadable = sum(note.problem is not None for note in read_notes(folder))
+        seal = finish_run(writer, policy, unreadable=unreadable)
+    for name in (before.files.keys() & _DECISION_FILES) - seal.files.keys():
+        (folder / name).unlink(missing_ok=True)
     return seal.digest
 
 
 def erase_notes(folder: Path, customer: Customer) -> None:
     """For a run that has nothing else of the customer's."""
-    path = folder / LABELS_FILE
-    if path.exists() and customer.is_named_in(path.read_bytes()):
-        _write_labels(LabelStore(folder), path, [], customer)
+    _write_labels(LabelStore(folder), folder / LABELS_FILE, [], customer)
+
+
+def added_files(folder: Path) -> list[Path]:
+    """What someone has put in a run's folder."""
+    changes = altered_files(folder, unread=read_seal(folder).files)
+    added = {folder / change.file for change in changes if change.is_stray}
+    added |= {file for file in (folder / layout.ANNOTATIONS).rglob("[!.]*") if file.is_file()}
+    return sorted(added - {folder / LABELS_FILE, folder / REPLACED_FILE})
 
 
 def _copy_evidence(run: Run, writer: RunWriter, erased_ids: Collection[str]) -> None:

@@ -7,20 +7,22 @@ import msgspec
 
 from keptword.core.trajectory import Trajectory
 from keptword.formats.reading import Batch, read_batch
-from keptword.runs.reader import Run
 from keptword.runs.replaced import read_replaced
 from keptword.workflows.forget.customer import Customer
 from keptword.workflows.forget.runs import Search
-from keptword.workflows.serve.archive import position_of
 from keptword.workflows.serve.inbox import Inbox
 from keptword.workflows.serve.outbox import Outbox
 
 
 class Served:
-    """Making one adds the earlier copies to `searches`, since they may lack the customer's id."""
+    """`numbers` are those of every stored copy of the customer's conversations.
+
+    Messages that wait for an endpoint are erased if they have one of the `ids`.
+    """
 
     def __init__(self, inbox: Inbox, searches: Mapping[Path, Search], customer: Customer) -> None:
         self.waiting = 0
+        self.ids: set[str] = set()
         self._inbox = inbox
         self._keys: set[bytes] = set()
         self._naming: set[bytes] = set()
@@ -30,12 +32,7 @@ class Served:
         for old in sorted(replaced, reverse=True):
             numbers |= {old} if replaced[old] in numbers else set()
         self._keys.update(inbox.keys_stored_as(numbers))
-        for path, found in searches.items():
-            run = Run(path, as_it_stands=True)
-            for position in {position_of(run, number) for number in numbers}:
-                if position is not None:
-                    found.own[position] = run.trajectory(position)
-        self._ids = {log.id for found in searches.values() for log in found.own.values()}
+        self.numbers = numbers
 
     @property
     def mentions(self) -> int:
@@ -45,7 +42,7 @@ class Served:
     def erase(self) -> None:
         """What was dropped stays known by its hash, so an exporter's retry cannot bring it back."""
         self._inbox.drop(self._keys)
-        names = (msgspec.json.encode(name)[1:-1] for name in self._ids)
+        names = (msgspec.json.encode(name)[1:-1] for name in self.ids)
         texts = [form % name for name in names for form in (b'"%b"', b"Conversation %b ")]
         Outbox(self._inbox.database).remove_holding(texts)
         self._inbox.database.scrub()

@@ -7,8 +7,8 @@ import shutil
 import threading
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -65,11 +65,8 @@ class Archive:
             if not (run.is_sealed or _cut_back(run.path, last_number)):
                 shutil.rmtree(run.path)
         self.runs = self._listed()
-        if last_number is None and self.runs:
-            newest = self.runs[-1]
-            reports = Run(newest.path, as_it_stands=True).reports()
-            return max((report.source.index for report in reports), default=newest.first)
-        return last_number or 0
+        # An inbox that was lost, or came from a backup, is behind the runs.
+        return max([last_number or 0, *map(_last_number, self.runs[-1:])])
 
     def is_as_left(self) -> bool:
         """Whether nobody has moved a run in or out."""
@@ -87,7 +84,9 @@ class Archive:
             self._writer.append(log, report)
         self._writer.sync()
 
-    def replace(self, later_by_earlier: Mapping[int, int]) -> dict[int, Report]:
+    def replace(
+        self, later_by_earlier: Mapping[int, int], damaged: Container[Path]
+    ) -> dict[int, Report]:
         """Returns the earlier reports that had counted until now, by their numbers."""
         by_run: defaultdict[Path, dict[int, int]] = defaultdict(dict)
         for earlier, later in later_by_earlier.items():
@@ -95,10 +94,11 @@ class Archive:
                 by_run[path][earlier] = later
         reports = {}
         for path, replacements in by_run.items():
-            run = Run(path, as_it_stands=True)
-            for number in replacements.keys() - read_replaced(path).keys():
-                if (position := position_of(run, number)) is not None:
-                    reports[number] = run.report(position)
+            if path not in damaged:
+                run = Run(path, as_it_stands=True)
+                for position in positions_of(run, replacements.keys() - read_replaced(path).keys()):
+                    report = run.report(position)
+                    reports[report.source.index] = report
             mark_replaced(path, replacements)
         return reports
 
@@ -108,9 +108,9 @@ class Archive:
             while (path := self._path_of(number)) and number in (later := read_replaced(path)):
                 number = later[number]
             run = Run(path, as_it_stands=True) if path else None
-            if run is None or (position := position_of(run, number)) is None:
+            if run is None or not (found := positions_of(run, [number])):
                 return None
-            log, report = run.trajectory(position), run.report(position)
+            log, report = run.trajectory(found[0]), run.report(found[0])
         # `forget` may have moved it between the two readings.
         return (run, log, report) if log.source.index == report.source.index == number else None
 
@@ -160,8 +160,7 @@ class Archive:
         paths = [run.path for run in closed if not run.is_sealed]
         for path in paths:
             run = Run(path, as_it_stands=True)
-            positions = (position_of(run, number) for number in read_replaced(path))
-            if stale := {position for position in positions if position is not None}:
+            if stale := set(positions_of(run, read_replaced(path))):
                 with self._moving, rewriting(run, stale):
                     pass
         return paths
@@ -190,10 +189,10 @@ def counted_reports(path: Path) -> Iterator[Report]:
     return (report for report in run.reports() if report.source.index not in replaced)
 
 
-def position_of(run: Run, number: int) -> int | None:
+def positions_of(run: Run, numbers: Iterable[int]) -> list[int]:
     """Numbers rise within a run, with gaps where conversations have been taken out."""
-    position = _count_before(run, number)
-    return position if position < len(run) and _number_at(run, position) == number else None
+    places = ((_count_before(run, number), number) for number in numbers)
+    return [at for at, number in places if at < len(run) and _number_at(run, at) == number]
 
 
 def _count_before(run: Run, number: int) -> int:
@@ -202,6 +201,13 @@ def _count_before(run: Run, number: int) -> int:
 
 def _number_at(run: Run, position: int) -> int:
     return run.report(position).source.index
+
+
+def _last_number(shelved: Shelved) -> int:
+    with suppress(KeptwordError, IndexError):  # It is damaged, or has been emptied.
+        run = Run(shelved.path, as_it_stands=True)
+        return _number_at(run, len(run) - 1)
+    return shelved.first
 
 
 def _cut_back(path: Path, last_number: int | None) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from keptword.core.errors import RunError
+from keptword.core.errors import RunError, schema_remedy
 from keptword.runs.layout import OWNER_ONLY, OtherFormatError
 
 INBOX_SCHEMA = "keptword.inbox/1"
@@ -14,7 +14,6 @@ INBOX_SCHEMA = "keptword.inbox/1"
 # A conversation is the `groups` that share a `key`. It is `due` for grading at that time, and was
 # last stored under `number`. A piece stays `seen` long after it has been dropped.
 _TABLES = """
-CREATE TABLE IF NOT EXISTS inbox (schema TEXT NOT NULL, last_number INTEGER);
 CREATE TABLE IF NOT EXISTS groups (
     name BLOB PRIMARY KEY, key BLOB NOT NULL, format TEXT, conversation TEXT, named_at REAL,
     telling INTEGER NOT NULL, began REAL NOT NULL, expires REAL NOT NULL, due REAL, number INTEGER
@@ -56,14 +55,28 @@ class Database:
             self._connection = sqlite3.connect(
                 path, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
-            self._connection.executescript(_SETTINGS + _TABLES)
+            self._connection.executescript(_SETTINGS)
+        try:
+            self._prepare()
+        except RunError:
+            self.close()
+            raise
+
+    def _prepare(self) -> None:
         with self.writing() as db:
+            db.execute(
+                "CREATE TABLE IF NOT EXISTS inbox (schema TEXT NOT NULL, last_number INTEGER)"
+            )
             found = db.execute("SELECT schema FROM inbox").fetchone()
             if found is None:
                 db.execute("INSERT INTO inbox VALUES (?, NULL)", [INBOX_SCHEMA])
             elif found[0] != INBOX_SCHEMA:
                 problem = f"has the format {found[0]!r}, and this keptword reads {INBOX_SCHEMA}"
-                raise OtherFormatError(problem, str(path), "Upgrade keptword.")
+                raise OtherFormatError(
+                    problem, str(self.path), schema_remedy(found[0], INBOX_SCHEMA)
+                )
+            for statement in _TABLES.split(";"):
+                db.execute(statement)
 
     def close(self) -> None:
         with self._lock:

@@ -9,6 +9,7 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -102,7 +103,8 @@ class Keeper:
 
     @property
     def troubles(self) -> list[str]:
-        return [*filter(None, [self.failure]), *self._damaged, *self._rollouts.troubles.values()]
+        lasting = [*self._damaged.values(), *self._rollouts.troubles.values()]
+        return [self.failure, *lasting] if self.failure else lasting
 
     def run(self, stopped: threading.Event) -> None:
         with closing(self._grader):
@@ -162,7 +164,7 @@ class Keeper:
         self._rollouts = Rollouts(self.folder.rollouts, self.settings.policy)
         self._latest: deque[Report] = deque(maxlen=_LATEST_SHOWN)
         self._rejected: deque[Report] = deque(maxlen=_LATEST_SHOWN)
-        self._damaged: list[str] = []
+        self._damaged: dict[Path, str] = {}
         self._summing, self._looking = _Chore(1, self.clock), _Chore(2, self.clock)
         self._tidying = _Chore(10, self.clock)
         self._unsummed = self._unseen = self._is_as_left = True
@@ -174,25 +176,23 @@ class Keeper:
                 for report in counted_reports(run.path):
                     self._count(report)
             except KeptwordError as error:
-                self._damaged.append(f"A run is not counted: {error}")
-                _LOG.warning(self._damaged[-1])
+                self._damaged[run.path] = trouble = f"A run is not counted: {error}"
+                _LOG.warning(trouble)
 
     def _keep(self, arrivals: list[Arrival]) -> None:
         now = self.clock()
         pairs = list(self._grader.grade(arrivals, self._number + 1))
         graded = [(arrival, report) for arrival, (_, report) in zip(arrivals, pairs, strict=True)]
         self.archive.store(pairs, self.settings.policy, now)
-        replaced = self.archive.replace(
-            {old: report.source.index for arrival, report in graded for old in arrival.earlier}
-        )
+        later = {old: report.source.index for arrival, report in graded for old in arrival.earlier}
+        replaced = self.archive.replace(later, self._damaged)
         self._tell_rollouts(self._rollouts.add([report for _, report in graded], now))
         with self.inbox.database.writing():
             for arrival, report in graded:
                 self.inbox.settled(arrival, report.source.index)
                 if "verdicts" in self._targets:
-                    self.outbox.put(
-                        "verdicts", verdict_events(report, arrival, self.titles, now), now
-                    )
+                    events = verdict_events(report, arrival, self.titles, now)
+                    self.outbox.put("verdicts", events, now)
         self._number += len(graded)
         for arrival, report in graded:
             earlier = [replaced.pop(number) for number in arrival.earlier if number in replaced]
@@ -226,6 +226,7 @@ class Keeper:
                     for report in counted_reports(run.path):
                         self._discount(report)
                 self.archive.delete(run)
+                self._damaged.pop(run.path, None)
             now, oldest = self.clock(), self._oldest_kept()
             deadline = time.monotonic() + _EXPIRING_SECONDS
             while self.inbox.expire(now, oldest) | self.outbox.expire(now):
