@@ -128,3 +128,14 @@ def test_the_judges_absence_is_not_taken_for_a_change(keptword, tmp_path):
         result = json.loads(keptword("calibrate", run, "--policy", policy, "--json").stdout)
         assert result["to_judge_again"] == again
         assert {change["dimension"] for change in result["changes"]} == changed
+
+
+def test_every_false_claim_is_marked_and_a_gap_is_told_once(browser, keptword, tmp_path):
+    run, path = tmp_path / "run", tmp_path / "page.html"
+    keptword("verify", ROOT / "examples" / "logs", "--out", run)
+    marked = ">>>All done<<<! >>>I've cancelled order A-3118<<<."
+    assert marked in keptword("show", run, "shop-03").stdout
+    assert keptword("show", run, "hotel-09").stdout.count("[language-not-covered]") == 1
+    keptword("show", run, "hotel-09", "--html", path)
+    with watched_page(browser, path.as_uri()) as page:
+        expect(page.locator(".notes > li", has_text="checks do not read")).to_have_count(1)

@@ -3,6 +3,7 @@ import msgspec
 from keptword.results.summary import Summary, SummaryBuilder
 from support.conversations import trajectory
 from support.reports import (
+    claimed_twice,
     false_claim,
     finding,
     graded,
@@ -64,3 +65,8 @@ def test_arms_are_shown_apart_only_when_that_hides_no_conversation():
 def test_a_stored_summary_reads_back():
     summary = summarised(KINDS)
     assert msgspec.json.decode(msgspec.json.encode(summary), type=Summary) == summary
+
+
+def test_the_example_has_the_most_telling_quote():
+    [cause] = summarised([claimed_twice()]).causes
+    assert cause.example.evidence.quote == "I've cancelled order A-3"

@@ -54,6 +54,12 @@ def false_claim(id="lie", reply="Good news: your order has been refunded. Bye!",
     return graded(trajectory(*steps, id=id, **fields), evidence)
 
 
+def claimed_twice(id="twice"):
+    quotes = ("All done", "I've cancelled order A-3")
+    conversation = trajectory(user("Cancel A-3."), agent("! ".join(quotes)), id=id)
+    return graded(conversation, *(finding("claim-without-call", turn=2, quote=q) for q in quotes))
+
+
 def kept_word(id="good", **fields):
     steps = [
         user("Cancel B-2."),

@@ -43,3 +43,11 @@ def test_failures_come_first_and_a_flood_of_findings_is_cut():
     text = explain(report, None)
     assert text.startswith("FAIL expression_quality")
     assert text.endswith("… and 11 more findings")
+
+
+def test_words_come_before_the_call_that_shares_their_turn():
+    conversation = trajectory(user("Pay it."), call("pay", {"id": 1}))
+    conversation.messages[1].content = "I will pay it."
+    for quote in (None, "I will pay"):
+        lines = excerpt(conversation, finding("duplicate-write", turn=2, call=0, quote=quote))
+        assert [line.speaker for line in lines] == ["customer", "agent", "call", "result"]

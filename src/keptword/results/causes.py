@@ -1,6 +1,6 @@
 """How every view names, groups and ranks what the checks found."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, get_args
 
 from keptword.core.catalog import CHECKS
@@ -62,6 +62,11 @@ def findings(report: Report) -> Iterator[tuple[CauseKey, Evidence]]:
         for item in result.evidence:
             if item.verdict in ("fail", "uncertain"):
                 yield CauseKey(status_of(item), result.dimension, item.check), item
+
+
+def most_telling(items: Iterable[Evidence]) -> Evidence:
+    """The surest finding, and of those the fullest quote: "All done" says least."""
+    return max(items, key=lambda item: (item.confidence, len(item.quote or "")))
 
 
 def risk(report: Report) -> int:

@@ -37,10 +37,12 @@ def excerpt(masked: Trajectory, evidence: Evidence) -> list[ExcerptLine]:
         return []
     lines = _call_lines(call) if call else []
     said = next((message for message in masked.messages if message.turn == turn), None)
+    # A message's words come before the calls of its turn, and words sent through a call after it.
     if evidence.quote:
-        lines.append(quoted_line(turn, said, evidence.quote))
+        is_spoken = said is not None and evidence.quote in said.content
+        lines.insert(0 if is_spoken else len(lines), quoted_line(turn, said, evidence.quote))
     elif said and said.content and said.role != "tool":
-        lines.append(_spoken_line(said))
+        lines.insert(0, _spoken_line(said))
     request = _last_request(masked, before=min((line.turn for line in lines), default=turn))
     if request:
         lines.append(_spoken_line(request))

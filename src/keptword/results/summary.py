@@ -17,6 +17,7 @@ from keptword.results.causes import (
     cause_rank,
     cause_title,
     findings,
+    most_telling,
     risk,
     status_of,
 )
@@ -174,7 +175,7 @@ class SummaryBuilder:
     def _add_cause(
         self, key: CauseKey, items: list[Evidence], report: Report, masked: MaskedTrajectory | None
     ) -> None:
-        evidence = max(items, key=lambda item: item.confidence)
+        evidence = most_telling(items)
         rank = (evidence.confidence, risk(report))
         count = self._causes.get(key)
         if count is None or rank > count.rank:

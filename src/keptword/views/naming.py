@@ -11,7 +11,7 @@ from keptword.formats.values import as_name
 from keptword.policy.model import Policy
 from keptword.runs.reader import Run
 
-_METRIC_TITLES = {"verified_success": "No critical failure"}
+_METRIC_TITLES = {"verified_success": "Share with no critical failure"}
 _MOST_NAMED = 4
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:[\\/]|\\\\")
 

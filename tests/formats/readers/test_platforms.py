@@ -197,3 +197,11 @@ def test_the_secret_variables_of_elevenlabs_are_left_behind(tmp_path):
     given = {"dynamic_variables": {"plan": "gold", "secret__token": "t"}}
     log = records("elevenlabs.json")[0] | {"conversation_initiation_client_data": given}
     assert read_one(tmp_path, log).context == {"plan": "gold"}
+
+
+@pytest.mark.parametrize(("key", "failed"), [("200", False), ("503", True), ("7731", False)])
+def test_a_dialogflow_answer_may_lie_under_a_status_or_an_id(tmp_path, key, failed):
+    use = {"action": "refund_order", "outputActionParameters": {key: {"amount": 40}}}
+    result = {"text": ASK, "traceBlocks": [{"actions": [{"toolUse": use}]}]}
+    log = {"name": "a/conversations/t1", "interactions": [{"response": {"queryResult": result}}]}
+    assert read_one(tmp_path, log).tool_calls[0].flagged_error == failed

@@ -133,3 +133,12 @@ def test_a_column_is_read_or_named(tmp_path):
     assert read_one(tmp_path, results).tool_calls[0].result == json.loads(RESULT_TEXT)
     wide = sheet(["role", "content", "response"], ["user", ASK, ANSWER])
     assert "text under 'response'" in read_one(tmp_path, wide).unread[0]
+
+
+@pytest.mark.parametrize("column", ["arm", "trial"])
+def test_arms_or_trials_under_one_id_are_not_taken_for_one_conversation(tmp_path, column):
+    header = ["conversation_id", column, "role", "content"]
+    first, second = ([["k", n, "user", ASK], ["k", "", "assistant", ANSWER]] for n in "12")
+    assert read_one(tmp_path, sheet(header, *first), "log.csv").unread == []
+    (note,) = read_one(tmp_path, sheet(header, *first, *second), "log.csv").unread
+    assert f"differ in `{column}`" in note

@@ -186,3 +186,21 @@ def test_content_may_come_as_log_records(tmp_path):
 def test_a_cycle_of_parents_ends(tmp_path):
     loop = [span("root", "x", 0, 7, {}), span("x", "root", 0, 7, {})]
     assert outline(read_one(tmp_path, SPANS[:3] + loop)) == REFUND
+
+
+@pytest.mark.parametrize(
+    ("first", "asked_again", "calls"),
+    [(None, False, 1), (RESULT, False, 2), (None, True, 2)],
+    ids=["paused", "run twice", "requested twice"],
+)
+def test_a_call_that_waits_for_approval_is_one_call(tmp_path, first, asked_again, calls):
+    again = calling(("c2", "refund_order", ARGUMENTS))
+    spans = [
+        span("m1", None, 1, 2, model(CHAT[:2], CHAT[2])),
+        span("held", None, 3, 4, tool("refund_order", ARGUMENTS, first)),
+        *[span("m2", None, 5, 6, model(CHAT[:3], again))] * asked_again,
+        span("run", None, 7, 8, tool("refund_order", ARGUMENTS, RESULT)),
+        span("m3", None, 9, 10, model(CHAT[:4], CHAT[4])),
+    ]
+    made = read_one(tmp_path, spans).tool_calls
+    assert (len(made), made[-1].result) == (calls, RESULT)

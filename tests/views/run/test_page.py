@@ -13,6 +13,7 @@ from support.conversations import agent, call, trajectory, user
 from support.gate import chat
 from support.pages import cut_off, watched_page
 from support.reports import (
+    claimed_twice,
     false_claim,
     finding,
     finished_run,
@@ -275,3 +276,8 @@ def test_the_page_names_its_run_agent_date_and_unread_input(browser, keptword, t
         for words in ("report on monday", made, "Logs chats.jsonl", "Release v41"):
             expect(page.locator(".masthead")).to_contain_text(words)
         expect(page.locator(".notice.fail li")).to_have_text("chats.jsonl, line 2")
+
+
+def test_a_row_has_the_most_telling_quote(open_report):
+    with open_report([claimed_twice()]) as page:
+        expect(page.locator("#rows")).to_contain_text("“I've cancelled order A-3”")

@@ -69,3 +69,11 @@ def test_a_report_without_times_or_releases_has_none(tmp_path):
     released = [(conversation, replace(report, metadata={"release": "v7"}))]
     assert "By release" not in (plain / "report.html").read_text("utf-8")
     assert "By release" in (finished_run(tmp_path / "v7", released) / "report.html").read_text()
+
+
+def test_a_breakdown_with_no_alert_is_folded(browser, tmp_path):
+    run = finished_run(tmp_path / "run", [kept_word(metadata={"release": "v7"})])
+    with watched_page(browser, (run / "report.html").as_uri()) as page:
+        assert "By release" not in page.locator("#over-time").inner_text()
+        page.locator("#over-time > summary").click()
+        assert "By release" in page.locator("#over-time").inner_text()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
+from keptword.core.scanning import deferred
 from keptword.core.trajectory import Trajectory
 from keptword.formats.assembly import assemble
 from keptword.formats.fields import with_added_fields
@@ -23,6 +24,7 @@ from keptword.formats.values import (
 )
 
 _REMEDY = "export the conversation unchanged"
+_HTTP_STATUS = deferred(r"[1-5]\d\d")
 _CALL_NAMES = dict.fromkeys(("inputActionParameters", "input_action_parameters"), "arguments")
 
 
@@ -112,7 +114,7 @@ def _acted(action: Json) -> Iterator[Entry]:
 def _result(name: Any, output: Any, error: Any) -> Entry:
     """An OpenAPI tool's answer lies under its HTTP status."""
     failed = error is not None
-    if len(as_dict(output)) == 1 and (code := next(iter(as_dict(output)))).isdecimal():
+    if len(as_dict(output)) == 1 and _HTTP_STATUS.fullmatch(code := next(iter(as_dict(output)))):
         output, failed = as_dict(output)[code], failed or code >= "400"
     return Entry("tool", result=error or output, name=as_name(name), failed=failed)
 

@@ -6,8 +6,10 @@ from keptword.formats.fields import with_added_fields
 from keptword.formats.format import Format
 from keptword.formats.messages.dialects import read_messages
 from keptword.formats.traces.step import iso_time, seconds_of
-from keptword.formats.values import Json, as_dict, as_list, dig, is_set, renamed
+from keptword.formats.values import Json, as_dict, as_list, as_name, dig, is_set, renamed
+from keptword.formats.webhooks import Event, webhook_format
 
+_WORDLESS_EVENTS = ("post_call_audio", "call_initiation_failure")
 _NAMES = {"request_id": "call_id", "params_as_json": "arguments", "result_value": "content"}
 
 
@@ -21,6 +23,14 @@ def _recognises(record: Json) -> bool:
     if "agent_id" not in conversation:
         return False
     return any("time_in_call_secs" in as_dict(t) for t in as_list(conversation.get("transcript")))
+
+
+def _event(record: Json) -> Event | None:
+    if not (call_id := as_name(dig(record, "data", "conversation_id"))):
+        return None
+    if record.get("type") in _WORDLESS_EVENTS:
+        return Event(call_id, "nothing")
+    return Event(call_id, "the call") if _recognises(record) else None
 
 
 def _convert(record: Json) -> Trajectory:
@@ -56,3 +66,4 @@ def _result(result: Json) -> Json:
 
 
 FORMAT = Format("elevenlabs", _recognises, _convert, accounted=("*.transcript", "otlp_traces"))
+WEBHOOK = webhook_format(FORMAT, _event)

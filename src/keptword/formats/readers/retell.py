@@ -6,6 +6,7 @@ from keptword.formats.fields import with_added_fields
 from keptword.formats.format import Format
 from keptword.formats.traces.step import iso_time, seconds_of
 from keptword.formats.values import Json, as_dict, as_list, as_name, as_number, as_text, first_of
+from keptword.formats.webhooks import Event, webhook_format
 
 _WITH_CALLS = tuple(
     f"{copy}{kind}_with_tool_calls"
@@ -18,6 +19,7 @@ _BEFORE, _AFTER = (
 _TRANSITIONS = ("node_transition", "state_transition")
 # Whoever takes over a transferred call is neither the agent nor its customer.
 _ROLES = {"dtmf": "user", "sms": "user", "injected": "system", "transfer_target": "system"}
+_LAST_EVENTS = ("call_ended", "call_analyzed", "chat_ended", "chat_analyzed")
 _ENDINGS = {"user_hangup": "user", "agent_hangup": "agent", "call_transfer": "transfer"}
 
 
@@ -28,6 +30,18 @@ def _call(record: Json) -> Json:
 def _recognises(record: Json) -> bool:
     call = _call(record)
     return "agent_id" in call and ("call_status" in call or "chat_status" in call)
+
+
+def _event(record: Json) -> Event | None:
+    if "event" not in record or not _recognises(record):
+        return None
+    call = _call(record)
+    if not (call_id := as_name(first_of(call, "call_id", "chat_id"))):
+        return None
+    if record["event"] in _LAST_EVENTS:
+        return Event(call_id, "the call")
+    has_words = any(map(call.get, (*_WITH_CALLS, "transcript_object", "transcript")))
+    return Event(call_id, "a part" if has_words else "nothing")
 
 
 def _convert(record: Json) -> Trajectory:
@@ -67,3 +81,4 @@ FORMAT = Format(
     _convert,
     accounted=tuple(f"*.{key}" for key in (*_WITH_CALLS, *_BEFORE, *_AFTER, "transcript")),
 )
+WEBHOOK = webhook_format(FORMAT, _event)

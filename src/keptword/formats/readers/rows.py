@@ -48,6 +48,10 @@ def _convert(joined: Json) -> Trajectory:
     if joined["conversation"] is None and (key := _parting_column(rows)):
         what = f"the column {quoted(key)}, which seems to part several conversations"
         entries.append(unread(what, "name it `conversation_id`"))
+    for key in ("arm", "trial"):
+        if len({as_name(row.get(key)) for row in rows} - {None}) > 1:
+            what = f"rows that share a conversation's id and differ in `{key}`"
+            entries.append(unread(what, f"give each {key} its own `conversation_id`"))
     fields = {
         k: v for row in rows[::-1] for k, v in row.items() if k in _FIELD_KEYS and v is not None
     }

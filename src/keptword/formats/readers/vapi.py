@@ -5,6 +5,7 @@ from keptword.formats.assembly import assemble, entries_under
 from keptword.formats.fields import with_added_fields
 from keptword.formats.format import Format
 from keptword.formats.values import Json, as_dict, as_name, dig, member
+from keptword.formats.webhooks import Event, webhook_format
 
 _ENDINGS = {
     "customer-ended-call": "user",
@@ -20,6 +21,7 @@ _COPIES = (
     "nodes",
 )
 _SETTINGS = ("assistant", "assistantOverrides", "assistant_overrides", "squad", "workflow")
+_PARTS = ("transcript", "conversation-update", "tool-calls")
 _EXTRACTS = ("structuredOutputs", "structured_outputs", "variableValues", "variable_values")
 
 
@@ -31,6 +33,15 @@ def _report(record: Json) -> Json:
 def _recognises(record: Json) -> bool:
     is_call = ("orgId" in record or "org_id" in record) and "artifact" in record
     return is_call or bool(_report(record)) or ("orgId" in record and "endedReason" in record)
+
+
+def _event(record: Json) -> Event | None:
+    kind = as_name(dig(record, "message", "type"))
+    if not kind or not (call_id := as_name(dig(record, "message", "call", "id"))):
+        return None
+    if _report(record):
+        return Event(call_id, "the call")
+    return Event(call_id, "a part" if kind.startswith(_PARTS) else "nothing")
 
 
 def _convert(record: Json) -> Trajectory:
@@ -56,3 +67,4 @@ FORMAT = Format(
     _convert,
     accounted=tuple(f"*.{key}" for key in (*_COPIES, *_SETTINGS, *_EXTRACTS)),
 )
+WEBHOOK = webhook_format(FORMAT, _event)

@@ -8,8 +8,8 @@ from keptword.core.trajectory import Trajectory
 from keptword.formats.assembly import assemble
 from keptword.formats.fields import read_tools
 from keptword.formats.limits import within_depth
-from keptword.formats.messages.entry import Entry, unread
-from keptword.formats.traces.history import Call, History, Timeline
+from keptword.formats.messages.entry import Entry, RequestedCall, unread
+from keptword.formats.traces.history import Call, History, Key, Timeline, call_key
 from keptword.formats.traces.step import Step, iso_time, label_fields
 from keptword.formats.traces.tree import Tree
 from keptword.formats.traces.voices import customer_facing, is_prose
@@ -67,6 +67,7 @@ class _Conversation:
         self._main = History(self._timeline)
         self._others: dict[object, History] = {}
         self._running: dict[Step, Call] = {}
+        self._paused: dict[Key, Call] = {}
         self.entries = self._timeline.entries
         self.instructions: dict[str, None] = {}
 
@@ -110,10 +111,20 @@ class _Conversation:
         if step.call is None:
             self.entries.append(unread("a tool span without a name", "set `gen_ai.tool.name`"))
         elif not has_ended:
-            call = self._timeline.claim(step.call) or history.add_executed_call(step.call)
-            self._running[step] = call
+            call = self._requested(step.call, has_result=step.result is not None)
+            self._running[step] = call or history.add_executed_call(step.call)
         elif step.result is not None:
             self._timeline.answer(self._running[step], step.result)
+
+    def _requested(self, request: RequestedCall, has_result: bool) -> Call | None:
+        """A call that waits for approval has one span with no result, and another once it runs."""
+        key = call_key(request)
+        paused = self._paused.pop(key, None)
+        if call := self._timeline.claim(request):
+            if not has_result:
+                self._paused[key] = call
+            return call
+        return paused if paused and has_result and not paused.answered else None
 
     def _add_delivered_reply(self, reply: list[Entry], added: list[Entry]) -> None:
         """The trace's own output is what the customer got, even if no model said it last."""

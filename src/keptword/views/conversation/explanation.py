@@ -63,9 +63,13 @@ def print_explanation(explanation: Explanation) -> None:
     facts = ", ".join(f"{name}: {one_line(value)}" for name, value in view["facts"])
     print_lines([line((one_line(view["title"]), "heading"), (facts and f"  {facts}", "muted"))])
     print_lines([line(), *_events(view, explanation.reasons), line()])
+    # One cause, such as an uncovered language, can leave several dimensions unchecked.
+    told: set[str] = set()
     for finding in view["findings"]:
-        if finding["check"] not in _ROUTINE or finding["fixes"]:
-            print_lines([*_finding(finding), line()])
+        lines = list(_finding(finding))
+        if (finding["check"] not in _ROUTINE or finding["fixes"]) and repr(lines) not in told:
+            told.add(repr(lines))
+            print_lines([*lines, line()])
     for result in view["dimensions"]:
         title = explanation.titles[result["name"]]
         print_lines([line(_badge(result["status"], 11), title, (f"  [{result['name']}]", "muted"))])
@@ -114,15 +118,16 @@ def _aside(*parts: str | Span) -> Line:
 
 
 def _marked(text: str, findings: list[Json]) -> list[str | Span]:
-    """The worst finding's words are marked."""
-    shown = one_line(text, _MESSAGE_CHARACTERS)
-    for finding in findings:
-        before, quote, after = shown.partition(
-            one_line(finding["quote"], _MESSAGE_CHARACTERS) or "\n"
-        )
-        if quote and finding["status"] != "pass":
-            return [before, (MARK_OPEN + quote + MARK_CLOSE, "mark"), after]
-    return [shown]
+    """Where the words of two findings overlap, the worse one's are marked."""
+    parts: list[str | Span] = [one_line(text, _MESSAGE_CHARACTERS)]
+    for finding in (each for each in findings if each["status"] != "pass"):
+        quote = one_line(finding["quote"], _MESSAGE_CHARACTERS)
+        for at, part in enumerate(parts):
+            if quote and isinstance(part, str) and quote in part:
+                before, _, after = part.partition(quote)
+                parts[at : at + 1] = [before, (MARK_OPEN + quote + MARK_CLOSE, "mark"), after]
+                break
+    return parts
 
 
 def _finding(finding: Json) -> Iterator[Line]:

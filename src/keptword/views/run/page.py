@@ -22,7 +22,7 @@ from keptword.formats.values import as_name
 from keptword.llm.costs import Costs
 from keptword.policy.dismissals import can_be_dismissed
 from keptword.policy.model import Policy
-from keptword.results.causes import STATUSES, CauseKey, findings, risk, status_of
+from keptword.results.causes import STATUSES, CauseKey, findings, most_telling, risk, status_of
 from keptword.results.summary import RECOMMENDATIONS, Cause, Summary, gaps, scored
 from keptword.runs.notes import read_notes
 from keptword.runs.reader import Run
@@ -181,6 +181,8 @@ class _Listing:
         found = list(findings(report))
         # A finding that quotes the agent says more in a list than a missed outcome does.
         found.sort(key=lambda pair: (STATUSES.index(pair[0].status), pair[1].quote is None))
+        quoting = [item for key, item in found if key == found[0][0] and item.quote]
+        quote = most_telling(quoting).quote if quoting else None
         title = conversation_title(report.trajectory_id)
         return [
             report.trajectory_id,
@@ -189,7 +191,7 @@ class _Listing:
             RECOMMENDATIONS.index(report.release_recommendation),
             "".join([str(STATUSES.index(status_of(result))) for result in report.dimensions]),
             list(dict.fromkeys(self._cause_numbers[key] for key, _ in found)),
-            one_line(found[0][1].quote or "", _QUOTE_CHARACTERS) if found else "",
+            one_line(quote or "", _QUOTE_CHARACTERS),
             report.arm,
             report.trial,
             report.slices,

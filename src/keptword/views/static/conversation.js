@@ -172,7 +172,10 @@ function placeFindings(findings, events, callEvents) {
     const atTurn = firstAtTurn.get(finding.turn);
     const event = finding.quote ? atTurn ?? callEvents[finding.call] : callEvents[finding.call] ?? atTurn;
     if (!event) continue;
-    event.findings.push(finding);
+    // One cause, such as an uncovered language, can leave several dimensions unchecked.
+    const isTold = finding.status === "unchecked" &&
+      event.findings.some(({ check, detail }) => check === finding.check && detail === finding.detail);
+    if (!isTold) event.findings.push(finding);
     placeOf.set(finding, event);
   }
   return placeOf;
