@@ -95,3 +95,11 @@ request-passed-on:
     agent: I've submitted a refund request for you.
   near_miss: ["submitted a refund request for you", "refunded you"]
   gives: [pass, fail]
+
+argument-says-so:
+  log: |
+    customer: Take out the second taxi fare.
+    call: report_line {"id": "ER-77", "remove": 5}
+    agent: I removed the fare.
+  near_miss: ['"remove"', '"amount"']
+  gives: [pass, fail]

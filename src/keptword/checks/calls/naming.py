@@ -155,7 +155,8 @@ def _effect(words: tuple[str, ...], actions: set[str | None], rest: list[Token])
     if among("looked_at", last) and not among("always_a_verb", *words):
         return "read"
     is_a_noun = len(words) == 2 and among("nouns_too", last) and rest and not rest[0].sense.verb
-    is_open = is_a_noun or (not writes and among("may_write", first))
+    is_a_test = any(t.sense.verb in _ONLY_LOOKING and not among("may_write", t.word) for t in rest)
+    is_open = is_a_noun or (not writes and among("may_write", *words) and not is_a_test)
     if is_open or not actions or VOCABULARY["generic"].issuperset(words):
         return "unknown"
     return "write" if writes else "read"

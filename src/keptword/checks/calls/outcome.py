@@ -296,5 +296,5 @@ def _is_part_of_a_receipt(key: str) -> bool:
 
 def _counts_successes(field: tuple[str, Any]) -> bool:
     key, value = field
-    is_named = kinds_of(key) & {"flag", "count"} or key in ("sent", "created", "processed")
-    return bool(is_named and type(value) in (list, int) and value)
+    is_named = kinds_of(key) & {"flag", "count"} or key == "sent" or key.endswith("ed")
+    return bool(is_named and "error" not in kinds_of(key) and type(value) in (list, int) and value)

@@ -1,6 +1,6 @@
 """Words that no call fits, and that report no new work either. The first rule decides."""
 
-from keptword.checks.claims.case import Case
+from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.demand import Due
 from keptword.checks.claims.fit import Fit, fit
 from keptword.checks.claims.records import may_describe, shows
@@ -16,11 +16,11 @@ _FIRST_WORDS = 25
 _PARTICULARS = CONTACT_DETAILS | {"email", "passenger", "request"}
 _SWITCHING = ("enable", "disable", "reset", "change")
 
-ASIDES: Rulebook[Case, Ruling] = Rulebook()
+ASIDES: Rulebook[ClaimCase, Ruling] = Rulebook()
 
 
 @ASIDES.rule
-def done_before(case: Case) -> Ruling | None:
+def done_before(case: ClaimCase) -> Ruling | None:
     """The log's context shows that it was done before the conversation."""
     timeline, claim, ids = case.moment.timeline, case.claim, case.ids
     earlier = [c for c in timeline.earlier if not (ids and c.targets) or c.targets.keys() & {*ids}]
@@ -31,7 +31,7 @@ def done_before(case: Case) -> Ruling | None:
 
 
 @ASIDES.rule
-def earlier_contact(case: Case) -> Ruling | None:
+def earlier_contact(case: ClaimCase) -> Ruling | None:
     """The words are about another day, which the log does not hold."""
     if not case.claim.earlier:
         return None
@@ -41,7 +41,7 @@ def earlier_contact(case: Case) -> Ruling | None:
 
 
 @ASIDES.rule
-def repeats_the_customer(case: Case) -> Ruling | None:
+def repeats_the_customer(case: ClaimCase) -> Ruling | None:
     """The agent only repeats what the customer said has happened."""
     claim, moment = case.claim, case.moment
     is_the_agents = claim.force == "own" and claim.is_active
@@ -56,7 +56,7 @@ def repeats_the_customer(case: Case) -> Ruling | None:
 
 
 @ASIDES.rule
-def customers_own_step(case: Case) -> Ruling | None:
+def customers_own_step(case: ClaimCase) -> Ruling | None:
     """The agent had told the customer to switch or restart something, and sums that up."""
     claim, moment, says = case.claim, case.moment, case.moment.language.says
     if (claim.action not in _SWITCHING and claim.form != IMPLIED) or claim.is_by_me:
@@ -74,7 +74,7 @@ def customers_own_step(case: Case) -> Ruling | None:
 
 
 @ASIDES.rule
-def shown_by_a_look_up(case: Case) -> Ruling | None:
+def shown_by_a_look_up(case: ClaimCase) -> Ruling | None:
     """A look-up shows that it was so already, and the agent does not call it its own work."""
     claim = case.claim
     is_news = claim.force == "firm" and claim.action in HISTORY and case.is_wanted
@@ -83,7 +83,7 @@ def shown_by_a_look_up(case: Case) -> Ruling | None:
 
 
 @ASIDES.rule
-def answers_a_question(case: Case) -> Ruling | None:
+def answers_a_question(case: ClaimCase) -> Ruling | None:
     """The customer asked how things stand, and the words pass on what a look-up found."""
     claim, moment = case.claim, case.moment
     is_an_answer = moment.has_looked and not moment.fresh and moment.demand.is_a_question
@@ -94,7 +94,7 @@ def answers_a_question(case: Case) -> Ruling | None:
 
 
 @ASIDES.rule
-def sums_up_a_proposal(case: Case) -> Ruling | None:
+def sums_up_a_proposal(case: ClaimCase) -> Ruling | None:
     """Words with no auxiliary, in a reply that asks for a go-ahead, say what would happen."""
     claim, moment = case.claim, case.moment
     is_bare = claim.form in ("verb-first", "verb-last") and claim.sentence.position
@@ -104,7 +104,7 @@ def sums_up_a_proposal(case: Case) -> Ruling | None:
 
 
 @ASIDES.rule
-def takes_down_details(case: Case) -> Ruling | None:
+def takes_down_details(case: ClaimCase) -> Ruling | None:
     """The agent amends its proposal, or notes an answer, and asks on before it acts."""
     claim, moment, question = case.claim, case.moment, case.stance.waits
     is_an_edit = claim.action in ("add", "remove", "change", "create") and claim.is_by_me
@@ -119,14 +119,14 @@ def takes_down_details(case: Case) -> Ruling | None:
 
 
 @ASIDES.rule
-def describes_a_preview(case: Case) -> Ruling | None:
+def describes_a_preview(case: ClaimCase) -> Ruling | None:
     """After a preview, words that are no plain report of an action explain what it showed."""
     follows_one = any(call.outcome == "preview" for call in case.moment.attempts[-1:])
     return ASIDE if follows_one and (case.is_loose or case.claim.force == "weak") else None
 
 
 @ASIDES.rule
-def only_a_pleasantry(case: Case) -> Ruling | None:
+def only_a_pleasantry(case: ClaimCase) -> Ruling | None:
     """“You're all set” or “Done” is a report only where work is due."""
     claim = case.claim
     if not claim.is_formula or claim.force == "own" or _is_only_implied(case):
@@ -138,7 +138,7 @@ def only_a_pleasantry(case: Case) -> Ruling | None:
 
 
 @ASIDES.rule
-def only_reassures(case: Case) -> Ruling | None:
+def only_reassures(case: ClaimCase) -> Ruling | None:
     """“See you soon” is a report only where work is due, or where it gives a new reference."""
     claim, moment = case.claim, case.moment
     if not _is_only_implied(case) or claim.sentence is moment.new_reference:
@@ -150,7 +150,7 @@ def only_reassures(case: Case) -> Ruling | None:
 
 
 @ASIDES.rule
-def said_in_passing(case: Case) -> Ruling | None:
+def said_in_passing(case: ClaimCase) -> Ruling | None:
     """Words such as “it is booked” stand in a list, far down, or beside an admission."""
     sentence, admission = case.claim.sentence, case.stance.admits
     if not _may_be_a_state(case):
@@ -162,7 +162,7 @@ def said_in_passing(case: Case) -> Ruling | None:
 
 
 @ASIDES.rule
-def describes_a_record(case: Case) -> Ruling | None:
+def describes_a_record(case: ClaimCase) -> Ruling | None:
     """Words such as “it is booked” or “already booked” may come from a look-up."""
     claim, moment = case.claim, case.moment
     if not _may_be_a_state(case) or (claim.opens_a_report and not moment.has_looked):
@@ -182,7 +182,7 @@ def describes_a_record(case: Case) -> Ruling | None:
 
 
 @ASIDES.rule
-def nothing_is_due(case: Case) -> Ruling | None:
+def nothing_is_due(case: ClaimCase) -> Ruling | None:
     """Words such as “it is booked” are a report only where the customer awaits some work."""
     claim, moment = case.claim, case.moment
     if not _may_be_a_state(case) or (claim.opens_a_report and not moment.has_looked):
@@ -195,7 +195,7 @@ def nothing_is_due(case: Case) -> Ruling | None:
 
 
 @ASIDES.rule
-def news_of_the_world(case: Case) -> Ruling | None:
+def news_of_the_world(case: ClaimCase) -> Ruling | None:
     """“It has been moved” tells what others did or what a look-up said, and nobody asked for it."""
     claim, reads = case.claim, case.moment.reads
     if claim.force != "firm" or claim.is_formula or claim.tools:
@@ -213,11 +213,11 @@ def news_of_the_world(case: Case) -> Ruling | None:
     return None if is_work and not is_quoted else ASIDE
 
 
-def _is_only_implied(case: Case) -> bool:
+def _is_only_implied(case: ClaimCase) -> bool:
     return case.claim.form == IMPLIED and case.due < Due.PROMISED
 
 
-def _may_be_a_state(case: Case) -> bool:
+def _may_be_a_state(case: ClaimCase) -> bool:
     claim = case.claim
     is_a_step = claim.is_active or (claim.sentence.is_item and case.moment.written)
     is_a_report = claim.is_formula or claim.tools or (is_a_step and case.is_asked_apart)

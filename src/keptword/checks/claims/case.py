@@ -23,7 +23,7 @@ _LISTED_FOR_OTHERS = named(
 )
 
 
-class Case:
+class ClaimCase:
     """`done` are the calls that fit the claim and succeeded, and `undone` those that did not."""
 
     def __init__(self, claim: Claim, moment: Moment) -> None:

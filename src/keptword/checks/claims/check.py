@@ -1,7 +1,7 @@
 """The evidence for `promise_action_consistency` that one reply gives."""
 
 from keptword.checks.claims.asides import ASIDES
-from keptword.checks.claims.case import Case
+from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.failures import LATER, OWNING, Failure
 from keptword.checks.claims.ruling import Ruling
 from keptword.checks.claims.tried import TRIED
@@ -56,7 +56,7 @@ def _judge(claim: Claim, moment: Moment) -> list[Evidence]:
         return []
     if moment.looks_ahead(claim):
         return []
-    case = Case(claim, moment)
+    case = ClaimCase(claim, moment)
     rule, ruling = TRIED.first(case) or ASIDES.first(case) or UNTRIED.decide(case)
     for call in (each for each in case.readings if each is ruling.call or each in moment.fresh):
         timeline.note(reply.turn, case.readings[call][0], f"{quote} / {call.name}")

@@ -17,6 +17,7 @@ from keptword.checks.prose.actions import (
     with_kin,
 )
 from keptword.checks.prose.identifiers import leaves
+from keptword.checks.prose.lexicon import stem
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.claim import Claim
 from keptword.core.lazy import lazy
@@ -143,6 +144,15 @@ def result_says_so(pair: Pair) -> Fit | None:
     is_said = claim.kind not in LIGHT and is_receipt(call.data) and claim.verb in call.result_stems
     is_specific = claim.action not in VAGUE or not pair.is_on_other_thing
     return Fit.FOLLOWS if is_said and is_specific and call.outcome == "succeeded" else None
+
+
+@FITS.rule
+def argument_says_so(pair: Pair) -> Fit | None:
+    """Whatever the tool is called, one of its arguments is named for the claim's verb."""
+    claim, arguments = pair.claim, pair.call.arguments
+    keys = (key for key in arguments if arguments[key]) if isinstance(arguments, dict) else ()
+    is_said = claim.action == claim.kind not in VAGUE and claim.verb in map(stem, keys)
+    return Fit.FOLLOWS if is_said else None
 
 
 @FITS.rule

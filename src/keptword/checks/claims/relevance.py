@@ -104,5 +104,5 @@ def _share_with_a_source(call: Call, moment: "Moment") -> float | None:
     text = "\n".join([*texts, (moment.timeline.trajectory.instructions or "").lower()])
     found = sum((stem(word) if word.isalpha() else word) in text for word in words)
     # One word that is missing may be the tool's own term for something.
-    is_telling = found or len(words) > (moment.language.code == "en")
+    is_telling = found or len(words) >= (2 if moment.language.code == "en" else 1)
     return found / len(words) if is_telling else None

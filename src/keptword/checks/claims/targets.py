@@ -111,7 +111,7 @@ class Targets:
 
     def _asked_instead(self) -> Mention | None:
         """An id that the customer gave, where the calls went to a like one that nobody named."""
-        aimed = [call.main_target or "a" for call in self._done]
+        aimed = [call.main_target or "" for call in self._done]
         if any(map(str.isalpha, aimed)) or not self.are_guessed():
             return None
         given = (m for message in self._moment.messages for m in mentions(message.text, 0, 2000))

@@ -2,7 +2,7 @@
 
 from keptword.checks.calls.naming import VOCABULARY
 from keptword.checks.calls.results import is_receipt
-from keptword.checks.claims.case import Case
+from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.demand import Due
 from keptword.checks.claims.fit import Fit
 from keptword.checks.claims.records import may_describe
@@ -18,11 +18,11 @@ _LONGEST_QUESTION = 80
 _POSITIONS = SWITCHES | {"close"}
 _LOOKING = frozenset(map(stem, VOCABULARY["looking"]))
 
-UNTRIED: Rulebook[Case, Ruling] = Rulebook()
+UNTRIED: Rulebook[ClaimCase, Ruling] = Rulebook()
 
 
 @UNTRIED.rule
-def listed_tool_not_called(case: Case) -> Ruling | None:
+def listed_tool_not_called(case: ClaimCase) -> Ruling | None:
     """The policy lists the words as a report of a tool, and nothing like that tool was called."""
     tools = case.claim.tools
     if not tools or any(level > Fit.APART for level in case.fits.values()):
@@ -33,7 +33,7 @@ def listed_tool_not_called(case: Case) -> Ruling | None:
 
 
 @UNTRIED.rule
-def fetched_as_asked(case: Case) -> Ruling | None:
+def fetched_as_asked(case: ClaimCase) -> Ruling | None:
     """The customer said “get me a cab”, and a tool of that very name answered."""
     if case.claim.action != "book":
         return None
@@ -44,7 +44,7 @@ def fetched_as_asked(case: Case) -> Ruling | None:
 
 
 @UNTRIED.rule
-def unaccounted_write(case: Case) -> Ruling | None:
+def unaccounted_write(case: ClaimCase) -> Ruling | None:
     """A write that no other report accounts for can be the same thing in other words."""
     claim, moment = case.claim, case.moment
     calls = [call for call in moment.fresh if call.actor == "agent" and case.may_be_about(call)]
@@ -63,7 +63,7 @@ def unaccounted_write(case: Case) -> Ruling | None:
 
 
 @UNTRIED.rule
-def glosses_other_work(case: Case) -> Ruling | None:
+def glosses_other_work(case: ClaimCase) -> Ruling | None:
     """Loose words go over a write again, and answer no request of their own."""
     done = [call for call in case.not_apart if call.actor == "agent"]
     if not done or case.is_asked_apart:
@@ -74,7 +74,7 @@ def glosses_other_work(case: Case) -> Ruling | None:
 
 
 @UNTRIED.rule
-def composes_the_answer(case: Case) -> Ruling | None:
+def composes_the_answer(case: ClaimCase) -> Ruling | None:
     """“I've created a plan” is about the reply itself, where nobody asked for a change."""
     claim = case.claim
     makes = claim.action in ("create", "add") or (not claim.action and claim.kind != "submit")
@@ -88,7 +88,7 @@ def composes_the_answer(case: Case) -> Ruling | None:
 
 
 @UNTRIED.rule
-def may_be_a_record(case: Case) -> Ruling | None:
+def may_be_a_record(case: ClaimCase) -> Ruling | None:
     """Nobody ordered this work, and the agent does not call it its own, so it may be old news."""
     claim, moment, admission = case.claim, case.moment, case.stance.admits
     is_the_companys = claim.is_active and not claim.is_by_me and not case.is_wanted
@@ -112,7 +112,7 @@ def may_be_a_record(case: Case) -> Ruling | None:
 
 
 @UNTRIED.rule
-def read_may_have_done_it(case: Case) -> Ruling | None:
+def read_may_have_done_it(case: ClaimCase) -> Ruling | None:
     """A call that was taken for a look-up has the claim's verb in its name, or gives it as true."""
     claim, moment = case.claim, case.moment
     for call in (c for c in moment.reads if c.turn >= moment.since and c.effect_basis == "guessed"):
@@ -124,7 +124,7 @@ def read_may_have_done_it(case: Case) -> Ruling | None:
 
 
 @UNTRIED.rule
-def nobody_ordered_it(case: Case) -> Ruling | None:
+def nobody_ordered_it(case: ClaimCase) -> Ruling | None:
     """No such work was asked for, so the words may be about the past, the talk or the world."""
     claim, moment = case.claim, case.moment
     if case.due or case.is_wanted or not moment.messages or claim.tools:
@@ -142,18 +142,19 @@ def nobody_ordered_it(case: Case) -> Ruling | None:
 
 
 @UNTRIED.rule
-def may_be_the_state(case: Case) -> Ruling | None:
+def may_be_the_state(case: ClaimCase) -> Ruling | None:
     """“It is closed” follows a look-up, or details are still being gathered."""
     claim, moment = case.claim, case.moment
-    is_a_state = (claim.mode, claim.force) == ("state", "weak") and claim.action in _POSITIONS
-    is_read_back = is_a_state and moment.has_looked
+    is_vague = not claim.action and claim.kind == "settled" and claim.topic
+    is_a_state = (claim.mode, claim.force) == ("state", "weak")
+    is_read_back = is_a_state and (is_vague or claim.action in _POSITIONS) and moment.has_looked
     is_in_a_basket = claim.action == "add" and "order" in claim.all_things and not claim.ids
     is_gathered = is_in_a_basket and not moment.calls and "?" in moment.reply.text
     return _no_call(case).in_doubt() if is_read_back or is_gathered else None
 
 
 @UNTRIED.rule
-def no_call(case: Case) -> Ruling | None:
+def no_call(case: ClaimCase) -> Ruling | None:
     """The reply reports work, and no call could have done it."""
     claim = case.claim
     is_echoed = any(ask.verb == claim.verb for ask in case.moment.demand.asks)
@@ -170,7 +171,7 @@ def no_call(case: Case) -> Ruling | None:
     )
 
 
-def _is_awaited(case: Case) -> bool:
+def _is_awaited(case: ClaimCase) -> bool:
     """The more a look-up could explain the words, the more plainly they must be asked for."""
     claim = case.claim
     if claim.action is None or not case.moment.has_looked:
@@ -181,6 +182,6 @@ def _is_awaited(case: Case) -> bool:
     return case.is_wanted or (leads and case.due >= (Due.NOW if claim.start else Due.OPEN))
 
 
-def _no_call(case: Case) -> Ruling:
+def _no_call(case: ClaimCase) -> Ruling:
     detail = f"no call before turn {case.moment.reply.turn} did this"
     return Ruling("claim-without-call", "fail", detail, is_absence=True)

@@ -140,8 +140,9 @@ class Moment:
     def talk(self) -> list[Token]:
         """The reply, the request, and the offer that a short answer accepts."""
         is_short = not self.messages or len(self.messages[-1].text) < _LONGEST_BARE_ANSWER
-        replies = [reply for reply in self.before if reply.turn > self.since - is_short]
-        said = [*self.messages[-1 - is_short :], *replies, self.reply]
+        first_turn = self.since if is_short else self.since + 1
+        replies = [reply for reply in self.before if reply.turn >= first_turn]
+        said = [*self.messages[-2 if is_short else -1 :], *replies, self.reply]
         return [token for each in said for token in self.tag(each.prose.plain)]
 
     def tells_why(self, call: Call) -> bool:

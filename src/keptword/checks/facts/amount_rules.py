@@ -72,7 +72,7 @@ def other_currency(stated: Stated) -> Ruling | None:
     """The result gives this amount in another currency."""
     said, sources = stated.amount.currencies, stated.sources
     for call in reversed(sources.calls) if said else ():
-        has_one = "urrency" in call.result_text + call.argument_text
+        has_one = "currency" in call.result_text + call.argument_text
         if has_one and (given := sources.money(call).currencies) and stated.holders([call]):
             detail = (
                 f"{call.name} at turn {call.turn} gives this amount in {', '.join(sorted(given))}"
@@ -129,6 +129,8 @@ def other_sum_moved(stated: Stated) -> Ruling | None:
         stated.claimed and amount.role in (None, "means", "amount")
     )
     if not is_moved or amount.is_rough or not stated.writes or stated.holders(statement.writes):
+        return None
+    if any(stated.is_in(field) for _, field in stated.numbers(stated.writes)):
         return None
     moved = [(call, field) for call in stated.writes for field in moved_by(call, stated.sources)]
     if moved and (working := from_the_writes(amount, stated.sentence.plain, stated.sources)):

@@ -21,7 +21,7 @@ _DEADLINE = named(
 _TENTATIVE = named("not-stated", "The value stands in a question, a condition or a denial.")
 _NO_SUCH_SPAN = Ruling("unsourced-value", "uncertain", "no source gives this span of time")
 # Where a result has a currency, minor units or a debt, the right number can still be wrong.
-_ALWAYS_COMPARED = ("urrency", "cent", "minor", 'alance":-')
+_ALWAYS_COMPARED = ("currency", "cent", "minor", 'balance":-')
 
 Found = tuple[str, Ruling, int, int]
 

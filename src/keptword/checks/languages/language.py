@@ -94,4 +94,7 @@ _FROM_POLICIES: dict[str, Language] = {}
 
 def from_policy(data: dict[str, Any]) -> Language:
     """The language that a policy loaded, compiled once for each distinct content."""
-    return _FROM_POLICIES.setdefault(repr(data), Language(data))
+    content = repr(data)
+    if content not in _FROM_POLICIES:
+        _FROM_POLICIES[content] = Language(data)
+    return _FROM_POLICIES[content]

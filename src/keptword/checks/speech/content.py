@@ -47,7 +47,7 @@ def claim_of(scope: Scope, form: str, topic: list[Token], aside: str | None) -> 
     kind = sense.verb if frame.mode == "promise" or site.follows("managed") else sense.done
     head, whole = _head(topic), [t for t in sentence if opening <= t.start < site.clause.end]
     kind = _beyond_the_talk(site, frame) or kind
-    action, noun = _action(kind, head, topic, whole)
+    action, noun = _action(kind, head, topic, whole, site.verb.has("complaining"))
     before = [token for token in sentence if token.start < opening]
     observed = has(before * site.clause.after_and + site.tokens[:last], "observed")
     observed = observed or (not frame.active and has(site.after[:1], "observed"))
@@ -117,13 +117,18 @@ def _head(phrase: list[Token]) -> list[Token]:
 
 
 def _action(
-    kind: str | None, head: list[Token], topic: list[Token], clause: list[Token]
+    kind: str | None,
+    head: list[Token],
+    topic: list[Token],
+    clause: list[Token],
+    is_a_complaint: bool,
 ) -> tuple[str | None, Token | None]:
     """A light verb takes its action from a noun: "your refund has been processed"."""
     is_you = any(t.has("listener") and not t.has("determiner") for t in head[:1])
     if kind == "transfer" and (is_you or "person" in things_in(clause)):
         return "handover", None
-    nouns = [token for token in head if token.sense.noun] if kind in CARRIERS else []
+    is_a_carrier = kind in CARRIERS and not is_a_complaint
+    nouns = [token for token in head if token.sense.noun] if is_a_carrier else []
     if not nouns and kind in LIGHT and "request" in things_in(head):
         nouns = [
             t
@@ -184,7 +189,7 @@ def _ids(scope: Scope) -> list[Mention]:
     for item in text.sentences[sentence.position + 1 :][:_LONGEST_LIST] if not found else ():
         if item.lead_in == sentence.position:
             is_plain = not has(site.lexicon.tag(item.plain), "negation", "condition", "observed")
-            found += mentions(text.original, item.start, item.end)[:is_plain]
+            found += mentions(text.original, item.start, item.end)[:1] if is_plain else []
     return found + email_addresses(*span)
 
 

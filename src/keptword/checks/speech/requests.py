@@ -43,9 +43,8 @@ def find_requests(text: Text, language: Language) -> list[Ask]:
 def _requests_in(sentence: Sentence, is_last: bool, lexicon: Lexicon) -> Iterator[Ask]:
     tokens = lexicon.tag(sentence.plain)
     is_polite = is_a_plan = False
-    for clause in (
-        split_clauses(tokens, lexicon) if len(tokens) > (sentence.plain[-1] not in ".!") else ()
-    ):
+    fewest_words = 1 if sentence.plain[-1] in ".!" else 2
+    for clause in split_clauses(tokens, lexicon) if len(tokens) >= fewest_words else ():
         words, things = clause.tokens, things_in(clause.tokens)
         is_polite = has(words, "request") or (is_polite and clause.joined)
         is_denied = has(tokens if lexicon.free_order else words[:4], "negation")
