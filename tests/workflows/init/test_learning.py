@@ -121,6 +121,7 @@ def test_a_result_after_which_the_agent_admits_trouble_is_a_failure(good, bad):
         ({"passenger": "Mara Olsen"}, None),
         ({"city": "Bergen"}, None),
         ({"username": "molsen"}, None),
+        ({"note": " "}, None),
         ("Mara Olsen is barred", None),
         ({"street": "strandgaten"}, "u1"),
     ],

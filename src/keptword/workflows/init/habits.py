@@ -110,9 +110,7 @@ def _signs_in(call: Call) -> Iterator[Sign]:
         found = [Sign(key, v) for key, v in fields if key.isidentifier() and type(v) in (str, bool)]
     for sign in found:
         words = str(sign.value).lower().replace("_", " ").strip(".:!").split()
-        is_plain = (
-            all(word.isalpha() for word in words) and 0 < len(str(sign.value)) <= _LONGEST_CODE
-        )
+        is_plain = "".join(words).isalpha() and len(str(sign.value)) <= _LONGEST_CODE
         if is_plain and not _may_be_a_customers(sign, call):
             yield sign
 
