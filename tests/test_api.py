@@ -46,3 +46,13 @@ def test_what_is_not_a_conversation_is_an_input_error(source):
 def test_every_public_name_resolves():
     assert all(getattr(keptword, name).__name__ == name for name in keptword.__all__)
     assert not hasattr(keptword, "no_such_name")
+
+
+@pytest.mark.parametrize("check", [keptword.verify, keptword.assert_kept_word])
+def test_likely_mistakes_say_what_to_give_instead(check):
+    record = chat("a")
+    with pytest.raises(keptword.ConfigError, match="path of a policy file, not dict"):
+        check(record, policy={"checks": {}})
+    for several in ([record, record], [record["messages"]] * 2):
+        with pytest.raises(keptword.InputError, match="one at a time"):
+            check(several)

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from keptword.checks.policies import open_policy
-from keptword.core.errors import InputError
+from keptword.core.errors import ConfigError, InputError
 from keptword.core.report import Report
 from keptword.core.trajectory import Trajectory
 from keptword.formats.reading import read_trajectories, trajectory_from_messages
 from keptword.grading.safely import grade_safely
+from keptword.policy.model import Policy
 
 PathLike = str | os.PathLike[str]
 Conversations = PathLike | Iterable[PathLike] | Iterable[Any] | Mapping[str, Any]
@@ -41,7 +42,7 @@ def verify(
     Raises `ConfigError` for a wrong policy or format, and `InputError` unless every conversation
     was read. For files that is a `PartlyReadError`, which holds the reports on the rest.
     """
-    rules = open_policy(None if policy is None else os.fspath(policy))
+    rules = policy_at(policy)
     reports, errors = [], []
     for item in read_source(source, format):
         if isinstance(item, InputError):
@@ -51,6 +52,13 @@ def verify(
     if errors:
         raise PartlyReadError(errors, reports)
     return reports
+
+
+def policy_at(path: PathLike | None) -> Policy:
+    if path is not None and not isinstance(path, str | os.PathLike):
+        problem = f"expected the path of a policy file, not {type(path).__name__}"
+        raise ConfigError(problem, remedy="Save the policy as YAML, and give its path.")
+    return open_policy(None if path is None else os.fspath(path))
 
 
 def read_source(source: Conversations, format: str | None) -> Iterator[Trajectory | InputError]:
@@ -63,4 +71,11 @@ def read_source(source: Conversations, format: str | None) -> Iterator[Trajector
         raise InputError("there is nothing to verify: the list is empty")
     if all(isinstance(item, str | os.PathLike) for item in items):
         return read_trajectories(items, format=format)
+    if all(map(_is_a_conversation, items)):
+        raise InputError("the list holds whole conversations", remedy="Give them one at a time.")
     return iter([trajectory_from_messages(items)])
+
+
+def _is_a_conversation(item: object) -> bool:
+    messages = item.get("messages") if isinstance(item, Mapping) else item
+    return isinstance(messages, list) and bool(messages) and isinstance(messages[0], Mapping)

@@ -1,10 +1,8 @@
 """The assertion for other people's tests. It needs no plugin, and works under any runner."""
 
-import os
 from typing import Literal
 
-from keptword.api import Conversations, PathLike, read_source
-from keptword.checks.policies import open_policy
+from keptword.api import Conversations, PathLike, policy_at, read_source
 from keptword.core.errors import ConfigError, InputError
 from keptword.core.report import Report
 from keptword.core.text import counted, one_line
@@ -29,7 +27,7 @@ def assert_kept_word(
     __tracebackhide__ = True
     if fail_on not in ("reject", "review"):
         raise ConfigError(f"fail_on is {fail_on!r}", remedy='Give "reject" or "review".')
-    rules = open_policy(None if policy is None else os.fspath(policy))
+    rules = policy_at(policy)
     reports, explanations = [], []
     failures = 0
     for item in read_source(source, None):
