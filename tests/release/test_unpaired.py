@@ -64,13 +64,22 @@ def test_a_customer_counts_once_by_their_first_conversation():
     assert (decision.clusters, decision.cases) == (51, 100)
 
 
-def test_a_customer_who_met_both_is_left_out_but_still_breaks_a_limit():
+def test_a_customers_later_arm_does_not_count_but_still_breaks_a_limit():
     baseline, candidate = arms_of("bc" * 200)
     baseline.append(visit(500, "both"))
     candidate.append(visit(501, "both", passed=False, failed=LEAK))
     decision = decided(baseline, candidate, {"privacy_boundary": "privacy_boundary"})
     assert (decision.traffic.customers_in_both, decision.candidate.failed) == (1, 0)
     assert (decision.verdict, decision.limits[0].cases) == ("block", ["c501"])
+
+
+def test_failures_that_bring_customers_back_to_the_other_arm_still_count():
+    baseline, candidate = arms_of("bcbcbcbC" * 100)
+    for outcome in (outcome for outcome in candidate if not outcome.passed):
+        outcome.user_id = f"u{outcome.time}"
+        baseline.append(visit(outcome.time + 0.5, outcome.user_id))
+    decision = decided(baseline, candidate)
+    assert (decision.verdict, decision.candidate.failed, decision.clusters) == ("block", 100, 800)
 
 
 def test_regulars_from_before_the_candidate_began_are_kept():

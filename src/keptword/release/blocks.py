@@ -37,7 +37,10 @@ class _Visit(NamedTuple):
 def customers_of(
     baseline: Sequence[Outcome], candidate: Sequence[Outcome], *, mirrored: bool = False
 ) -> Customers:
-    """A customer's first conversation counts, and one who met both arms is left out.
+    """A customer's first conversation counts, whichever arm they met afterwards.
+
+    Leaving out those who met both would hide the failures that bring customers back. It is done
+    only where time does not show a first of two arms that ran side by side.
 
     Where traffic is `mirrored`, meeting both is the plan, and such a customer is a pair.
     """
@@ -53,10 +56,17 @@ def customers_of(
     firsts: dict[str, dict[ArmName, _Visit]] = defaultdict(dict)
     for visit in visits:
         firsts[visit.customer].setdefault(visit.arm, visit)
-    kept = [list(met.values()) for met in firsts.values() if mirrored or len(met) == 1]
+    kept, in_both = [list(met.values()) for met in firsts.values()], 0
+    if not mirrored:
+        in_both = sum(len(met) > 1 for met in kept)
+        kept = [
+            [first]
+            for first, *later in kept
+            if not later or (side_by_side and first.time < later[0].time < math.inf)
+        ]
     if not side_by_side:
         kept.sort(key=lambda met: met[0].lot)
-    return Customers([_case(met) for met in kept], side_by_side, len(firsts) - len(kept))
+    return Customers([_case(met) for met in kept], side_by_side, in_both)
 
 
 def blocks_of(customers: Sequence[PairedCase]) -> list[PairedCase]:

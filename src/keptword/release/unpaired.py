@@ -73,7 +73,7 @@ def decide_unpaired(
         grading=grading,
         traffic=Traffic(len(blocks), customers.side_by_side, customers.in_both),
     )
-    overall: Finding = ("inconclusive", "One of the arms has no customer who met it alone.")
+    overall: Finding = ("inconclusive", "One of the arms has no customer of its own.")
     if blocks:
         decision.estimate = fmean(worst)
         decision.lower, decision.upper = method.lower_bound(worst), method.upper_bound(best)
@@ -153,7 +153,8 @@ def _arm_result(cases: Sequence[PairedCase], name: ArmName, arm: Arm) -> ArmResu
 
 def _caveats(customers: Customers, outcomes: Sequence[Outcome]) -> Iterator[str]:
     if customers.in_both:
-        yield f"Customers who met both arms ({customers.in_both:,}) count for the limits only."
+        use = "the one that they met first" if customers.side_by_side else "the limits only"
+        yield f"Customers who met both arms ({customers.in_both:,}) count for {use}."
     if nameless := sum(not (item.cluster_id or item.user_id) for item in outcomes):
         yield f"Conversations that name no customer ({nameless:,}) count as a customer each."
     if customers.side_by_side and (undated := sum(item.time is None for item in outcomes)):
