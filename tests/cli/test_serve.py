@@ -61,7 +61,7 @@ def test_a_real_agents_conversations_are_each_found_once_after_kill_9(tmp_path, 
     finished, enough = [], threading.Event()
 
     def talk():
-        while not enough.is_set():
+        while not enough.wait(0.05):
             order = 100 + len(finished)
             agent.run_sync(f"Please refund order {order}", conversation_id=f"chat-{order}")
             finished.append(order)

@@ -1,5 +1,6 @@
 """`serve` for tests: as the real command, or in this process with a clock that tests move."""
 
+import asyncio
 import json
 import os
 import threading
@@ -20,7 +21,7 @@ from keptword.release.rollout.plan import RolloutPlan
 from keptword.review.server import listen
 from keptword.server.app import build_app
 from keptword.workflows.rollout.running import Rollout
-from keptword.workflows.serve import grading
+from keptword.workflows.serve import archive, grading
 from keptword.workflows.serve.archive import counted_reports
 from keptword.workflows.serve.database import Database
 from keptword.workflows.serve.folder import ServerFolder
@@ -85,6 +86,23 @@ class _NoProcesses:
         return future.result()
 
 
+def _seal_now(runs):
+    archive._seal(runs._tidied())
+
+
+class _PromptServer(uvicorn.Server):
+    """It stops at once, where uvicorn's own takes a fifth of a second."""
+
+    async def main_loop(self):
+        while not self.should_exit:
+            await asyncio.sleep(0.01)
+
+    async def shutdown(self, sockets):
+        for each in (*self.servers, *(one.transport for one in self.server_state.connections)):
+            each.close()
+        await asyncio.sleep(0)
+
+
 class Station:
     """A server whose keeper works only when it is told to. Leaving it seals the runs."""
 
@@ -98,9 +116,11 @@ class Station:
             if not self._real_workers:
                 workers = mock.Mock(side_effect=lambda count: nullcontext(_NoProcesses()))
                 held.enter_context(mock.patch.object(grading, "process_workers", workers))
+                held.enter_context(mock.patch.object(archive.Archive, "seal_meanwhile", _seal_now))
             held.enter_context(self.folder.occupy())
             self.database = held.enter_context(closing(Database(self.folder.database)))
             self.keeper = Keeper(self.folder, self.database, self._settings, lambda: self.now)
+            held.callback(self.keeper._grader.close)
             held.enter_context(self.keeper.turn())
             self._held = held.pop_all()
         return self
@@ -111,7 +131,7 @@ class Station:
     def listening(self):
         listener = self._held.enter_context(listen("127.0.0.1", 0, ""))
         app = build_app(self.keeper, [], TOKEN)
-        server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
+        server = _PromptServer(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         self._held.callback(thread.join)

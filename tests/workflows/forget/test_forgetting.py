@@ -2,7 +2,9 @@ import json
 import shutil
 
 import pytest
+from typer.testing import CliRunner
 
+from keptword.cli.app import build_app
 from keptword.core.errors import KeptwordError, RunError
 from keptword.grading.finishing import finish_run
 from keptword.llm.costs import read_costs
@@ -31,8 +33,13 @@ def hers(name=CHAT, seconds=0, **fields):
     return json.loads(json.dumps(record).replace("A-1", ORDER))
 
 
+def keptword(*words):
+    """In this process, which saves its start."""
+    CliRunner().invoke(build_app(words[:1]), [str(word) for word in words], catch_exceptions=False)
+
+
 @pytest.fixture(scope="module")
-def judged_run(tmp_path_factory, keptword):
+def judged_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("judged")
     records = [refund(1, 0), hers(), refund(2, 0, lies=True), refund(3, 0, user_id="zoë-44")]
     (folder / "log.jsonl").write_text("".join(f"{json.dumps(r)}\n" for r in records))
@@ -184,7 +191,7 @@ def test_another_customer_who_names_the_id_is_kept_and_reported(tmp_path):
     assert ["in the text of 1 conversation" in text for text in result.left] == [True, True]
 
 
-def test_an_experiment_keeps_its_other_trials_and_is_gated_anew(tmp_path, keptword):
+def test_an_experiment_keeps_its_other_trials_and_is_gated_anew(tmp_path):
     arms = ("--agent", "reference", "--candidate", "reference")
     keptword("run", "refunds", *arms, "--cases", 3, "--out", tmp_path / "run")
     before = list(Run(tmp_path / "run").trajectories())

@@ -124,7 +124,7 @@ def test_a_stop_between_storing_and_settling_doubles_nothing(tmp_path, monkeypat
 
 def test_a_full_run_is_sealed_while_the_next_grows(tmp_path, monkeypatch):
     monkeypatch.setattr(archive, "MOST_IN_A_RUN", 2)
-    with Station(tmp_path) as server:
+    with Station(tmp_path, real_workers=True) as server:
         for records in ([refund(1, 0), refund(2, 0)], [refund(3, 0)]):
             server.post(*records)
             server.work()

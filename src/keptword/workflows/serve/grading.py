@@ -37,9 +37,8 @@ class Grader:
         except KeptwordError:
             self.close()
             outcomes = [self._alone(arrival) for arrival in arrivals]
-        for number, (arrival, outcome) in enumerate(
-            zip(arrivals, outcomes, strict=True), first_number
-        ):
+        graded = zip(arrivals, outcomes, strict=True)
+        for number, (arrival, outcome) in enumerate(graded, first_number):
             if isinstance(outcome, InputError):
                 self._on_unreadable()
                 log = Trajectory(id=arrival.name or "", unread=[outcome.problem])

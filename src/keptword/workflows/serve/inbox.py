@@ -90,10 +90,6 @@ class Inbox:
             query = "SELECT count(DISTINCT key) FROM groups INDEXED BY groups_by_due WHERE due <= ?"
             return int(db.execute(query, [by]).fetchone()[0])
 
-    def has_due(self, now: float) -> bool:
-        with self.database.reading() as db:
-            return bool(db.execute("SELECT 1 FROM groups WHERE due <= ? LIMIT 1", [now]).fetchone())
-
     def due(self, now: float, most: int) -> list[Arrival]:
         """Those that have waited longest. They stay due until they are `settled`."""
         with self.database.reading() as db:
@@ -169,11 +165,9 @@ class Inbox:
             return [key for number in numbers for (key,) in db.execute(query, [number])]
 
     def drop(self, keys: Iterable[bytes]) -> None:
+        query = "SELECT name FROM groups WHERE key = ?"
         with self.database.writing() as db:
-            for key in keys:
-                _drop_groups(
-                    db, db.execute("SELECT name FROM groups WHERE key = ?", [key]).fetchall()
-                )
+            _drop_groups(db, [name for key in keys for name in db.execute(query, [key])])
 
 
 def _store(db: sqlite3.Connection, piece: Piece, now: float) -> None:

@@ -134,7 +134,7 @@ class Keeper:
             self.archive.seal()
 
     def step(self) -> bool:
-        """Grades one batch and does the chores that are due. Returns whether more are due."""
+        """Grades one batch and does the chores that are due. Returns whether there was a batch."""
         most = _BATCH_FOR_EACH_WORKER * self.settings.workers
         has_new_rollout = self._rollouts.discover()
         if arrivals := self.inbox.due(self.clock(), most):
@@ -146,7 +146,7 @@ class Keeper:
             self._look()
         if self._unsummed and self._summing.is_due():
             self._sum_up()
-        return bool(arrivals) and self.inbox.has_due(self.clock())
+        return bool(arrivals)
 
     def _take_turn(self, stopped: threading.Event) -> None:
         with self.turn():

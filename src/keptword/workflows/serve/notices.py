@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import msgspec
+from msgspec.structs import replace
 
 from keptword.release.rollout.record import Record
 from keptword.release.rollout.routing import status_of
@@ -31,9 +32,7 @@ class Notices:
             told = dict(db.execute("SELECT key, body FROM told WHERE key LIKE ?", [f"{_ALERT}%"]))
             for key, alert in latest.items():
                 if alert.until is None and key not in told:
-                    kept = msgspec.structs.replace(
-                        alert, examples=[], periods=[], other_releases=[]
-                    )
+                    kept = replace(alert, examples=[], periods=[], other_releases=[])
                     db.execute("INSERT INTO told VALUES (?, ?)", (key, msgspec.json.encode(kept)))
                     self._tell_alert("alert", alert, now)
             for key, body in told.items():
@@ -48,7 +47,7 @@ class Notices:
                 key = f"{_ROLLOUT}{name} {len(record.changes)} {record.changes[-1].at}"
                 if db.execute("INSERT OR IGNORE INTO told VALUES (?, '')", [key]).rowcount:
                     change = record.changes[-1]
-                    status = msgspec.structs.replace(status_of(record, now), action=change.action)
+                    status = replace(status_of(record, now), action=change.action)
                     text = " ".join([rollout_headline(status), *change.reasons[:1]])
                     self._tell("rollout", text, now, name=name, rollout=status)
 

@@ -71,7 +71,7 @@ class Courier:
     """Delivers each message at least once, in order. `trouble` is why the last try failed."""
 
     def __init__(self, outbox: Outbox, endpoint: Endpoint) -> None:
-        self.endpoint = endpoint
+        self._endpoint = endpoint
         self.trouble: str | None = None
         self._outbox = outbox
         # With only these handlers it follows no redirect, which would lead to another address.
@@ -87,20 +87,20 @@ class Courier:
         pause = 0.0
         while not stopped.wait(pause):
             try:
-                messages = self._outbox.first(self.endpoint.target, self.endpoint.batch)
+                messages = self._outbox.first(self._endpoint.target, self._endpoint.batch)
                 if messages and not self._deliver(messages):
                     pause = min(max(2 * pause, 1), _LONGEST_PAUSE_SECONDS)
                 else:
-                    pause = 0 if len(messages) == self.endpoint.batch else _IDLE_SECONDS
+                    pause = 0 if len(messages) == self._endpoint.batch else _IDLE_SECONDS
             except KeptwordError:
                 pause = _LONGEST_PAUSE_SECONDS  # The keeper reports a database that fails.
 
     def _deliver(self, messages: dict[int, bytes]) -> bool:
         """Whether they are done with. No message names the address, which may hold a secret."""
         headers = {"Content-Type": "application/json", "User-Agent": f"keptword/{VERSION}"}
-        body = self.endpoint.wrap(messages.values())
+        body = self._endpoint.wrap(messages.values())
         request = urllib.request.Request(
-            self.endpoint.url, body, {**headers, **self.endpoint.headers}
+            self._endpoint.url, body, {**headers, **self._endpoint.headers}
         )
         try:
             with self._opener.open(request, timeout=_TIMEOUT_SECONDS) as response:
@@ -122,7 +122,7 @@ class Courier:
         return True
 
     def _note(self, problem: str) -> None:
-        name = "The webhook" if self.endpoint.target == "webhook" else "The endpoint for verdicts"
+        name = "The webhook" if self._endpoint.target == "webhook" else "The endpoint for verdicts"
         if self.trouble != (trouble := f"{name} {problem}."):
             _LOG.warning(trouble)
         self.trouble = trouble
