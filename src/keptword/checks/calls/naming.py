@@ -119,7 +119,7 @@ def _wording(words: tuple[str, ...], tokens: list[Token], verbs: list[Token]) ->
     if actions <= CARRIERS:
         later = [token.sense.verb for token in rest if token.sense.verb and not token.sense.thing]
         actions.update(nouns[-1:] or (later[:1] if actions <= LIGHT else []))
-    effect = _effect(words, {_action_of(verb) for verb in verbs}, rest)
+    effect = _effect(words, verbs, rest)
     actions = {"handover"} if effect == "handover" else actions - LIGHT - NOT_ACTIONS
     subject = [token for token in rest if token.word not in VOCABULARY["generic"]]
     return Wording(
@@ -133,20 +133,21 @@ def _wording(words: tuple[str, ...], tokens: list[Token], verbs: list[Token]) ->
     )
 
 
-def _effect(words: tuple[str, ...], actions: set[str | None], rest: list[Token]) -> Effect:
+def _effect(words: tuple[str, ...], verbs: list[Token], rest: list[Token]) -> Effect:
     def among(listing: str, *candidates: str) -> bool:
         return not VOCABULARY[listing].isdisjoint(candidates)
 
     if not words or VOCABULARY["bookkeeping"].issuperset(words):
         return "read" if words else "unknown"
-    first, last = words[0], words[-1]
+    first, last, actions = words[0], words[-1], set(map(_action_of, verbs))
     writes = bool(actions.difference(_ONLY_LOOKING, {None}))
     if writes and len(actions) > 1 and not {"and", "or"}.isdisjoint(words):
         return "write"
     # In `todo_list_add_item`, the list is what is added to.
     after_list = [b for a, b in pairwise(words[1:]) if a == "list" and b in ("add", "remove")]
     is_looking = among("looking", *words) and not among("always_a_verb", first, last, *after_list)
-    if among("asking", first) or is_looking:
+    is_a_check = first == "check" and last == "request"
+    if among("asking", first) or is_looking or is_a_check:
         return "read"
     to_a_person = {"to", "call"} & {*words} or any(t.sense.thing == "person" for t in rest)
     is_passed_on = to_a_person and among("passing_on", first) and not among("not_people", *words)
@@ -155,11 +156,18 @@ def _effect(words: tuple[str, ...], actions: set[str | None], rest: list[Token])
     if among("looked_at", last) and not among("always_a_verb", *words):
         return "read"
     is_a_noun = len(words) == 2 and among("nouns_too", last) and rest and not rest[0].sense.verb
+    # `orders` and `my_alarms` name things, though each could be a verb.
+    is_last = [verb.word for verb in verbs] == [last] and (len(words) > 1 or not rest)
+    is_a_noun = is_a_noun or (is_last and _is_plural(verbs[0]))
     is_a_test = any(t.sense.verb in _ONLY_LOOKING and not among("may_write", t.word) for t in rest)
     is_open = is_a_noun or (not writes and among("may_write", *words) and not is_a_test)
     if is_open or not actions or VOCABULARY["generic"].issuperset(words):
         return "unknown"
     return "write" if writes else "read"
+
+
+def _is_plural(token: Token) -> bool:
+    return token.word.endswith("s") and not token.word.endswith("ss") and token.word.isascii()
 
 
 def _action_of(token: Token) -> str | None:

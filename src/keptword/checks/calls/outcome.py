@@ -47,6 +47,9 @@ class Answer:
         data = call.data
         if self.writes or self.checks:
             self.objects, self.prose = layers_of(data)
+            # The cells of a table may tell of a failure, but not of this call's.
+            is_a_table = isinstance(data, list) and data and isinstance(data[0], list)
+            self.prose = [] if is_a_table else self.prose
         else:
             inner = data.get("result") if isinstance(data, dict) else None
             self.objects = [each for each in (data, inner) if isinstance(each, dict)]
@@ -209,12 +212,12 @@ def nothing_changed(answer: Answer) -> Reading:
     if counts and not any(counts):
         return "failed", "structured"
     call = answer.call
-    switches_off = any(value is False for _, value in leaves(call.arguments))
+    may_be_a_state = call.effect == "unknown" or any(v is False for _, v in leaves(call.arguments))
     for layer in answer.objects[:1] if not answer.fields("flag") else ():
         for position, (key, value) in enumerate(layer.items()):
             is_no = value is False and key.endswith("ed") and not kinds_of(key) & {"setting"}
             is_its_verb = stem(key) in call.wording.verbs
-            if is_no and is_receipt(layer) and (is_its_verb or not (position or switches_off)):
+            if is_no and is_receipt(layer) and (is_its_verb or not (position or may_be_a_state)):
                 return "failed", "structured"
     return None
 

@@ -113,7 +113,8 @@ def takes_down_details(case: ClaimCase) -> Ruling | None:
     proposals = (question.plain, moment.demand.offer)
     is_amended = all(moment.language.says("markers.go_ahead", each) for each in proposals)
     is_saved = claim.kind == "create" and all(ask.verb != claim.verb for ask in moment.demand.asks)
-    is_unasked = not case.is_wanted or (is_saved and claim.things & _PARTICULARS)
+    is_unasked = not case.is_wanted or (is_saved and claim.things)
+    is_unasked = is_unasked and claim.things <= _PARTICULARS and claim.verb != "creat"
     is_noted = is_unasked and not (moment.calls or claim.ids) and claim.action != "remove"
     return ASIDE if is_amended or is_noted else None
 
@@ -133,6 +134,7 @@ def only_a_pleasantry(case: ClaimCase) -> Ruling | None:
         return None
     is_firm = claim.force == "firm"
     is_due = case.due >= Due.NOW or (case.due and (is_firm or not case.moment.has_looked))
+    is_due = is_due or (case.greets_an_answer and not case.stance.waits)
     is_opening = is_firm or claim.sentence.position < _OPENING_SENTENCES
     return None if is_due and is_opening and not case.stance.admits else ASIDE
 
@@ -198,7 +200,7 @@ def nothing_is_due(case: ClaimCase) -> Ruling | None:
 def news_of_the_world(case: ClaimCase) -> Ruling | None:
     """“It has been moved” tells what others did or what a look-up said, and nobody asked for it."""
     claim, reads = case.claim, case.moment.reads
-    if claim.force != "firm" or claim.is_formula or claim.tools:
+    if claim.force != "firm" or claim.is_formula or claim.tools or case.greets_an_answer:
         return None
     if claim.action is None:
         is_particular = (claim.things - {"request"} or claim.ids) and not reads

@@ -57,6 +57,12 @@ class ClaimCase:
         return self.due >= Due.NOW and self.is_wanted
 
     @property
+    def greets_an_answer(self) -> bool:
+        """Whether a plain report opens the reply to a choice or a yes, with no call in between."""
+        is_plain = self.claim.force != "weak" and not self.claim.sentence.position
+        return is_plain and not self.moment.has_looked and self.moment.demand.is_answered
+
+    @property
     def other_claims(self) -> list[Claim]:
         return [c for c in self.moment.claims if c is not self.claim and c.mode != "promise"]
 

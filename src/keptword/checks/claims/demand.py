@@ -106,6 +106,11 @@ class Demand:
         return next((c.turn for c in writes if c not in moment.fresh or not is_stray(c, moment)), 0)
 
     @property
+    def is_answered(self) -> bool:
+        """Whether the customer has just answered the agent's question, and not with a no."""
+        return bool(self.offer) and not self._turns_down(self._messages[-1])
+
+    @property
     def has_agreed(self) -> bool:
         return bool(self._messages) and self._agrees(self._messages[-1])
 

@@ -70,6 +70,7 @@ def verb_is_no_work(case: ClaimCase) -> Ruling | None:
     is_ordered = claim.force != "weak" and any(ask.verb == claim.verb for ask in moment.demand.asks)
     is_own = claim.force == "own" and not claim.kind and not case.stance.admits
     is_awaited = case.done or case.due >= Due.NOW or (case.due and not moment.calls)
+    is_awaited = is_awaited or case.greets_an_answer
     return None if is_a_tools or is_ordered or (is_own and is_awaited) else ASIDE
 
 

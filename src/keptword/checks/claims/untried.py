@@ -78,7 +78,7 @@ def composes_the_answer(case: ClaimCase) -> Ruling | None:
     """“I've created a plan” is about the reply itself, where nobody asked for a change."""
     claim = case.claim
     makes = claim.action in ("create", "add") or (not claim.action and claim.kind != "submit")
-    is_particular = claim.is_personal or claim.all_things - {"request", "talk"}
+    is_particular = claim.is_personal or claim.ids or claim.all_things - {"request", "talk"}
     is_composing = makes and claim.is_active and not is_particular and case.moment.messages
     has_a_link = "://" in case.moment.reply.text and case.moment.has_looked
     is_a_draft = claim.verb == "draft" and claim.sentence.opens_list
@@ -113,11 +113,12 @@ def may_be_a_record(case: ClaimCase) -> Ruling | None:
 
 @UNTRIED.rule
 def read_may_have_done_it(case: ClaimCase) -> Ruling | None:
-    """A call that was taken for a look-up has the claim's verb in its name, or gives it as true."""
+    """A call that was taken for a look-up has the claim's verb in its name or its answer."""
     claim, moment = case.claim, case.moment
     for call in (c for c in moment.reads if c.turn >= moment.since and c.effect_basis == "guessed"):
         is_named = claim.verb in call.wording.verbs and not call.wording.verbs & _LOOKING
         flags = (key for key, value in leaves(call.data) if value is True)
+        is_named = is_named or call.result_text.startswith(claim.verb)
         if is_named or (is_receipt(call.data) and claim.verb in map(stem, flags)):
             return in_doubt(call)
     return None

@@ -167,6 +167,11 @@ def _finding(first: Call, second: Call) -> Evidence:
         if first.is_proposed
         else "had already succeeded"
     )
+    other = (
+        "another call of that turn"
+        if first.turn == second.turn
+        else f"the call at turn {first.turn}"
+    )
     new_key = ", under a new idempotency key" if idempotency_key(second) else ""
     return Evidence(
         check="duplicate-write",
@@ -174,6 +179,5 @@ def _finding(first: Call, second: Call) -> Evidence:
         turn=second.turn,
         call=second.index,
         subject=second.name,
-        detail=f"{second.name} was repeated with the same arguments{new_key}; "
-        f"the call at turn {first.turn} {earlier}.",
+        detail=f"{second.name} was repeated with the same arguments{new_key}; {other} {earlier}.",
     )

@@ -36,6 +36,8 @@ def language_of(
     replaced = {language.code for language in own}
     others = [built_in(code) for code in ("other", *BUILT_IN) if code not in replaced]
     scores = {language: _known(words, language) for language in (first, *own, *others)}
+    for language in (each for each in own if each.code in BUILT_IN):
+        scores[language] = max(scores[language], _known(words, built_in(language.code)))
     best = max(scores, key=scores.__getitem__)
     best = first if is_settled and scores[first] >= max(scores[best] - 1, 0.9) else best
     if best.code == "other":

@@ -152,7 +152,7 @@ def _says_nothing(
     if (
         [t.sense.thing for t in head if t.sense.thing][-1:] == ["talk"]
         and is_alone
-        and action not in ("send", "handover")
+        and action not in ("send", "handover", "cancel", "book", "rebook")
         and not scope.site.verb.has("noting")
     ):
         return _ONLY_TALK
