@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from support.forking import forking
 from support.processes import KEPTWORD
 from support.programs import program
 
@@ -35,14 +36,21 @@ def data_dir():
 
 
 @pytest.fixture(scope="session")
-def keptword():
-    """Runs the real command in a process of its own."""
+def keptword_afresh():
+    """Runs the real command in a new interpreter."""
 
     def run(*arguments, **options):
         command = [*KEPTWORD, *map(str, arguments)]
         return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def keptword(keptword_afresh):
+    """Runs the real command in a process of its own."""
+    with forking(keptword_afresh) as run:
+        yield run
 
 
 @pytest.fixture(scope="session")

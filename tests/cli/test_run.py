@@ -26,13 +26,8 @@ def command(arguments):
 
 
 @pytest.fixture
-def run(tmp_path):
-    def run(arguments):
-        return subprocess.run(
-            command(arguments), cwd=tmp_path, capture_output=True, text=True, timeout=120
-        )
-
-    return run
+def run(keptword, tmp_path):
+    return lambda arguments: keptword(*command(arguments)[1:], cwd=tmp_path)
 
 
 def test_the_reference_agent_ships_against_itself_and_passes_an_audit(run, keptword, tmp_path):
