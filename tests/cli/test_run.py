@@ -31,7 +31,7 @@ def run(keptword, tmp_path):
 
 
 def test_the_reference_agent_ships_against_itself_and_passes_an_audit(run, keptword, tmp_path):
-    done = run("refunds --agent reference --candidate reference --cases 122 --json")
+    done = run("bookings --agent reference --candidate reference --cases 122 --json")
     result = json.loads(done.stdout)
     assert (done.returncode, result["verdict"], result["clusters"]) == (0, "ship", 122)
     assert "warning" not in done.stderr
