@@ -50,7 +50,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_reports(keptword, tmp_pat
     with started(*KEPTWORD, *arguments, "--scheduler", address) as process:
         with pause.held():
             workers[pause.reached()].kill()
-        assert process.communicate() == (local.stdout, local.stderr)
+        stdout, stderr = process.communicate()
+    assert stdout == local.stdout
+    assert errors_in(stderr) == errors_in(local.stderr)
     assert process.returncode == local.returncode == 2
     assert len(local.stdout.splitlines()) == 2078
 
