@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -40,6 +41,11 @@ def cluster(tmp_path):
         yield json.loads(file.read_text())["address"], {each.pid: each for each in workers}
 
 
+def without_progress(stderr):
+    """A slow machine also prints how far it has got."""
+    return [line for line in stderr.splitlines() if not re.search(r" in \d+ s$", line)]
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_local_reports(keptword, tmp_path, cluster):
     address, workers = cluster
     pause = Pause(tmp_path, at="c1010")
@@ -52,7 +58,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_reports(keptword, tmp_pat
             workers[pause.reached()].kill()
         stdout, stderr = process.communicate()
     assert stdout == local.stdout
-    assert errors_in(stderr) == errors_in(local.stderr)
+    assert without_progress(stderr) == without_progress(local.stderr)
     assert process.returncode == local.returncode == 2
     assert len(local.stdout.splitlines()) == 2078
 
