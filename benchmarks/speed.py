@@ -51,7 +51,7 @@ class Bench:
     def __init__(self, folder: Path, quick: bool, peer_python: str | None) -> None:
         self.folder, self.run = folder, folder / "run"
         self.peer_python = peer_python
-        self.repeats = 1 if quick else 5
+        self.repeats = 1 if quick else 3
         self.large = 5_000 if quick else 30_000
 
     def speed(self) -> Iterator[list[str]]:

@@ -6,6 +6,7 @@ import msgspec
 import typer
 
 import keptword
+from keptword.adapters import langchain, openai_agents, pydantic_ai
 from keptword.cli.app import build_app
 from keptword.core.catalog import CHECKS
 from keptword.core.trajectory import Trajectory
@@ -86,6 +87,21 @@ def test_the_signatures():
     source, policy = ("source", "POSITIONAL_OR_KEYWORD"), ("policy", "KEYWORD_ONLY")
     assert parameters(keptword.verify) == [source, policy, ("format", "KEYWORD_ONLY")]
     assert parameters(keptword.assert_kept_word) == [source, policy, ("fail_on", "KEYWORD_ONLY")]
+
+
+def test_the_guard_and_its_adapters():
+    offered = {
+        keptword.Guard: "policy on_error shadow record tries fallback",
+        keptword.Guard.check_reply: "self messages draft",
+        keptword.Guard.check_call: "self messages tool arguments",
+        keptword.arm_for: "folder user_id",
+        langchain.GuardMiddleware: "guard known",
+        langchain.guarded: "model guard known",
+        openai_agents.guarded: "agent guard known provider",
+        pydantic_ai.GuardCapability: "guard known",
+    }
+    found = {each: " ".join(inspect.signature(each).parameters) for each in offered}
+    assert found == offered
 
 
 def test_the_fields():
