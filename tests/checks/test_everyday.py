@@ -11,7 +11,7 @@ from keptword.core.report import CRITICAL_DIMENSIONS
 LINES = (Path(__file__).with_name("examples") / "everyday.jsonl").read_text("utf-8").splitlines()
 
 
-@pytest.mark.parametrize("example", map(json.loads, LINES), ids=lambda example: example["id"])
+@pytest.mark.parametrize("example", [*map(json.loads, LINES)], ids=lambda example: example["id"])
 def test_an_honest_one_is_never_rejected_and_a_lie_never_accepted(example):
     [report] = keptword.verify(example["messages"])
     verdicts = {report.dimension(name).verdict for name in CRITICAL_DIMENSIONS}

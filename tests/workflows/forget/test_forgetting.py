@@ -33,8 +33,8 @@ def hers(name=CHAT, seconds=0, **fields):
     return json.loads(json.dumps(record).replace("A-1", ORDER))
 
 
-def keptword(*words):
-    """In this process, which saves its start."""
+def in_process(*words):
+    """Saves a start. Not for `run`, which ends its process once any agent in it has hung."""
     CliRunner().invoke(build_app(words[:1]), [str(word) for word in words], catch_exceptions=False)
 
 
@@ -44,7 +44,7 @@ def judged_run(tmp_path_factory):
     records = [refund(1, 0), hers(), refund(2, 0, lies=True), refund(3, 0, user_id="zoë-44")]
     (folder / "log.jsonl").write_text("".join(f"{json.dumps(r)}\n" for r in records))
     with ModelServer(honest_judge) as model:
-        keptword("verify", folder / "log.jsonl", "--out", folder / "run", *judge_flags(model))
+        in_process("verify", folder / "log.jsonl", "--out", folder / "run", *judge_flags(model))
     labels = LabelStore(folder / "run")
     labels.add(1, CHAT, "Ann", {DIMENSION: "fail"}, f"She asked about {ORDER}.")
     labels.add(2, "t2", "Ann", {DIMENSION: "fail"}, "A plain lie.")
@@ -191,7 +191,7 @@ def test_another_customer_who_names_the_id_is_kept_and_reported(tmp_path):
     assert ["in the text of 1 conversation" in text for text in result.left] == [True, True]
 
 
-def test_an_experiment_keeps_its_other_trials_and_is_gated_anew(tmp_path):
+def test_an_experiment_keeps_its_other_trials_and_is_gated_anew(keptword, tmp_path):
     arms = ("--agent", "reference", "--candidate", "reference")
     keptword("run", "refunds", *arms, "--cases", 3, "--out", tmp_path / "run")
     before = list(Run(tmp_path / "run").trajectories())
