@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from keptword.checks.calls.call import Basis, Call, Outcome
-from keptword.checks.calls.naming import VOCABULARY
+from keptword.checks.calls.naming import VOCABULARY, read_name
 from keptword.checks.calls.plain_words import Tone, tone_of
 from keptword.checks.calls.results import field_lines, is_receipt, kinds_of, layers_of
 from keptword.checks.prose.actions import MONEY
@@ -216,7 +216,10 @@ def nothing_changed(answer: Answer) -> Reading:
     for layer in answer.objects[:1] if not answer.fields("flag") else ():
         for position, (key, value) in enumerate(layer.items()):
             is_no = value is False and key.endswith("ed") and not kinds_of(key) & {"setting"}
-            is_its_verb = stem(key) in call.wording.verbs
+            is_its_count = (
+                "count" in kinds_of(key) and read_name(key).actions & call.wording.actions
+            )
+            is_its_verb = stem(key) in call.wording.verbs or is_its_count
             if is_no and is_receipt(layer) and (is_its_verb or not (position or may_be_a_state)):
                 return "failed", "structured"
     return None

@@ -86,7 +86,7 @@ class Text:
         line_end = -1
         for line in self.plain.split("\n"):
             line_start, line_end = line_end + 1, line_end + 1 + len(line)
-            if not line.strip(" |-:") or line[0] == ">":
+            if line.isspace() or not line.strip(" |-:") or line[0] == ">":
                 continue
             mark = _LIST_MARK.match(self.original, line_start, line_start + 20)
             is_item = mark is not None
