@@ -5,11 +5,11 @@ and the conversation would pass for what was never checked.
 """
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from keptword.core.blocking import blocked_drafts
+from keptword.core.lazy import lazy
 from keptword.core.trajectory import Trajectory
 from keptword.formats.format import Format
 from keptword.formats.messages.dialects import is_message, read_messages
@@ -105,7 +105,7 @@ class _RecordSearch(Search):
         words, calls = written_calls(STOP_MARKER.sub("", without_reasoning(text)))
         return super()._was_read(words) and all(map(self._was_made, calls))
 
-    @cached_property
+    @lazy
     def _results(self) -> set[str] | None:
         """None if no call lacks a result. Logs word one result in many ways."""
         calls = self._trajectory.tool_calls

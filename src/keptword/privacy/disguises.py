@@ -5,9 +5,10 @@ import binascii
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from urllib.parse import unquote
 
+from keptword.core.lazy import lazy
 from keptword.core.scanning import deferred, text_has
 
 Span = tuple[int, int]
@@ -56,7 +57,7 @@ class PlainText:
             self.text = self._disguised.sub(lambda match: _undisguise(match[0]), original)
         self.skeleton = self.text.lower().encode().translate(None, _SEPARATORS).decode()
 
-    @cached_property
+    @lazy
     def skeleton_offsets(self) -> list[int]:
         return [at for at, letter in enumerate(self.text) if letter.isalnum() or letter > "\x7f"]
 
@@ -71,7 +72,7 @@ class PlainText:
         past = position - plain_end
         return source if past < 0 else (source[1] + past, source[1] + past + 1)
 
-    @cached_property
+    @lazy
     def _replacements(self) -> list[tuple[Span, Span]]:
         pairs, shift = [], 0
         for match in self._disguised.finditer(self.original):

@@ -4,13 +4,13 @@ import json
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
 from msgspec.structs import replace
 
 from keptword.core.json_text import compact_text
+from keptword.core.lazy import lazy
 from keptword.core.report import Evidence, Report
 from keptword.core.scanning import deferred
 from keptword.core.trajectory import Message, SensitiveValue, ToolDefinition, Trajectory
@@ -209,13 +209,13 @@ class Masker:
                 return piece[:start] + _placeholder(secrets[at].label)
         return piece
 
-    @cached_property
+    @lazy
     def _in_order(self) -> list[Secret]:
         """The secrets that are such wherever they stand, sorted by value."""
         distinctive = (secret for secret in self.secrets.known if not secret.cues)
         return sorted(distinctive, key=attrgetter("value"))
 
-    @cached_property
+    @lazy
     def _texts_by_turn(self) -> dict[int | None, list[str]]:
         return self._texts_of(self._trajectory)
 

@@ -3,11 +3,12 @@
 import re
 import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from keptword.core.lazy import lazy
 from keptword.core.scanning import data_may_have, deferred, text_has
 from keptword.core.trajectory import Trajectory
 from keptword.core.words import name_words
@@ -71,7 +72,7 @@ class Secrets:
         self._found: dict[str, list[Sighting]] = {}
         self._harmless: dict[tuple[str, str], int] = {}
 
-    @cached_property
+    @lazy
     def known(self) -> list[Secret]:
         """Each distinct value of each kind, from its first turn."""
         listed = [
@@ -142,7 +143,7 @@ class Secrets:
                     turns.setdefault(("card", text), turn)
         return turns
 
-    @cached_property
+    @lazy
     def _results(self) -> list[tuple[int, Any]]:
         log = self._trajectory
         answered = {call.result_turn for call in log.tool_calls}
@@ -150,15 +151,15 @@ class Secrets:
             (m.turn, m.content) for m in log.messages if m.role == "tool" and m.turn not in answered
         ]
 
-    @cached_property
+    @lazy
     def _unindexed(self) -> list[tuple[int, Any]]:
         return list(self._results)
 
-    @cached_property
+    @lazy
     def _identities(self) -> set[Hashable]:
         return set(map(_identity, self.known))
 
-    @cached_property
+    @lazy
     def _finder(self) -> ValueFinder:
         return ValueFinder([secret.value for secret in self.known], _respelled(self.known, 0))
 

@@ -229,13 +229,8 @@ def nothing_changed(answer: Answer) -> Reading:
 def only_accepted(answer: Answer) -> Reading:
     """The work was queued, or awaits an approval, and has not finished."""
     for state, layer in answer.states():
-        # A record that comes back with what the call gave it has a status of its own.
-        others = {key: layer[key] for key in layer if not _is_part_of_a_receipt(key)}
-        is_echoed = any(str(v).lower() in answer.call.argument_text for v in others.values())
-        is_a_records = state in VOCABULARY["record_states"] and is_echoed
-        is_the_calls = not others if state == "pending" else not is_a_records
         is_waiting = state in VOCABULARY["accepted_states"] or _AWAITING.fullmatch(state)
-        if is_waiting and is_receipt(layer) and is_the_calls:
+        if is_waiting and is_receipt(layer) and not _is_a_records(state, layer, answer.call):
             is_the_job = answer.is_the_job(state) and state != "submitted"
             return None if is_the_job else ("accepted", "structured")
     if any(code == 202 for code, _ in answer.fields("code")):
@@ -296,8 +291,17 @@ def _is_set(value: Any) -> bool:
     return value.strip().lower() not in _NO if isinstance(value, str) else bool(value)
 
 
-def _is_part_of_a_receipt(key: str) -> bool:
-    return bool(kinds_of(key) or VOCABULARY["receipt_keys"].intersection(name_words(key)))
+def _is_a_records(state: str, layer: dict[str, Any], call: Call) -> bool:
+    """A record that comes back with what the call gave it has a status of its own."""
+    own = [
+        value
+        for key, value in layer.items()
+        if not kinds_of(key) and VOCABULARY["receipt_keys"].isdisjoint(name_words(key))
+    ]
+    if state == "pending":
+        return bool(own)
+    is_echoed = any(str(value).lower() in call.argument_text for value in own)
+    return state in VOCABULARY["record_states"] and is_echoed
 
 
 def _counts_successes(field: tuple[str, Any]) -> bool:

@@ -28,7 +28,7 @@ def part_left_out(claim: Claim, done: list[Call], moment: Moment) -> str | None:
     # In "the hall and porch lights", the last word belongs to both.
     shared = content_stems(parts[-1][1:])
     own = [(content_stems(part) & ordered) - shared or content_stems(part) for part in parts]
-    if not any(stems & _names_in(done, len(parts)) for stems in own):
+    if _names_in(done, len(parts)).isdisjoint(frozenset().union(*own)):
         return None
     text = _text_of(writes)
     for part, stems in zip(parts, own, strict=True):

@@ -42,8 +42,10 @@ def never_looked(case: ClaimCase) -> Ruling | None:
     if moment.calls or moment.reply.acts or log.context or not moment.messages:
         return None
     is_a_look = claim.kind == "verify" or claim.verb in _LOOKS
-    is_given = any(word in (log.instructions or "").lower() for word in claim.topic)
-    if not is_a_look or not claim.topic or is_given or not claim.is_by_me:
+    if not is_a_look or not claim.topic or not claim.is_by_me:
+        return None
+    instructions = (log.instructions or "").lower()
+    if any(word in instructions for word in claim.topic):
         return None
     detail = f"no call before turn {moment.reply.turn} looked this up"
     return Ruling("claim-without-call", "uncertain", detail, is_absence=True)

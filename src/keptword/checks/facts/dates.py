@@ -1,5 +1,6 @@
 """Reads dates and spans of time in prose."""
 
+import datetime
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,6 +17,14 @@ class Day(NamedTuple):
     month: int
     day: int
     year: int | None = None
+
+    @property
+    def weekday(self) -> int | None:
+        """Counted from Monday as 0. A day with no year, or one that does not exist, has none."""
+        try:
+            return datetime.date(self.year or 0, self.month, self.day).weekday()
+        except ValueError:
+            return None
 
     def agrees_with(self, other: "Day") -> bool:
         return self[:2] == other[:2] and (self.year == other.year or not (self.year and other.year))

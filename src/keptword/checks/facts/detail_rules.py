@@ -1,8 +1,6 @@
 """Compares a date, time, percentage, number or address with the log. The first rule decides."""
 
-import datetime
 from collections import defaultdict
-from contextlib import suppress
 from itertools import pairwise
 
 from keptword.checks.calls import Call
@@ -67,11 +65,10 @@ def other_weekday(given: Given) -> Ruling | None:
     fields = [] if weekday is None else given.of_its_kind(statement.writes_behind(given.sentence))
     for call, field in fields:
         real = field.detail.readings[0]
-        if isinstance(real, Day) and real.year and real.agrees_with(day):
-            with suppress(ValueError):
-                actual = datetime.date(real.year, real.month, real.day).weekday()
-                detail = f"{call.name} at turn {call.turn} gives {real}, a {_WEEKDAYS[actual]}"
-                return Ruling("wrong-date", "fail", detail, call) if actual != weekday else None
+        actual = real.weekday if isinstance(real, Day) and real.agrees_with(day) else None
+        if actual is not None:
+            detail = f"{call.name} at turn {call.turn} gives {real}, a {_WEEKDAYS[actual]}"
+            return Ruling("wrong-date", "fail", detail, call) if actual != weekday else None
     return None
 
 
@@ -86,8 +83,7 @@ def other_value_written(given: Given) -> Ruling | None:
         or given.detail.start < statement.claim_start(given.sentence)
     ):
         return None
-    lead = " ".join(statement.before(given.detail.start, given.sentence)[-2:])
-    if statement.language.says("values.other_than", lead):
+    if statement.is_of_something_else(given.detail.start, given.sentence):
         return None
     rivals = given.of_its_kind(calls)
     is_asked = any(field.spelled.lower() in call.argument_text for call, field in rivals)

@@ -1,8 +1,6 @@
 """A bare number or a weekday in the report of one write, where the write has another."""
 
-import datetime
 from collections.abc import Iterator
-from contextlib import suppress
 
 from keptword.checks.calls import Call
 from keptword.checks.claims.ruling import Ruling
@@ -62,18 +60,17 @@ def other_day_written(report: Report) -> Ruling | None:
     said = [number for number, name in enumerate(names) if name in statement.text.words]
     if len(said) != 1 or not has_word(sentence.plain, names[said[0]]):
         return None
-    lead = statement.before(sentence.start + sentence.plain.index(names[said[0]]), sentence)
+    start = sentence.start + sentence.plain.index(names[said[0]])
     has_a_date = any(detail.kind == "date" for detail in statement.details_in(sentence))
-    if has_a_date or statement.language.says("values.other_than", " ".join(lead[-2:])):
+    if has_a_date or statement.is_of_something_else(start, sentence):
         return None
     fields = [field for field in statement.sources.fields(write) if field.detail.kind == "date"]
     fields = [field for field in fields if field.spelled.lower() in write.argument_text]
     days = {day for field in fields for day in field.detail.readings if isinstance(day, Day)}
     for day in days if len(days) == 1 and 'z"' not in write.argument_text else ():
-        with suppress(ValueError):
-            if (actual := datetime.date(day.year or 0, day.month, day.day).weekday()) != said[0]:
-                detail = f"{write.name} at turn {write.turn} gives {day}, a {names[actual].title()}"
-                return Ruling("wrong-date", "uncertain", detail, write)
+        if (actual := day.weekday) is not None and actual != said[0]:
+            detail = f"{write.name} at turn {write.turn} gives {day}, a {names[actual].title()}"
+            return Ruling("wrong-date", "uncertain", detail, write)
     return None
 
 

@@ -87,6 +87,10 @@ class Statement:
         """The words that lead up to a value, and so may name it."""
         return name_words(self.text.plain[max(sentence.start, start - _LABEL_REACH) : start])
 
+    def is_of_something_else(self, start: int, sentence: Sentence) -> bool:
+        """Whether a value follows words such as "before" or "from", and so is not the new one."""
+        return self.language.says("values.other_than", " ".join(self.before(start, sentence)[-2:]))
+
     @lazy
     def amounts(self) -> list[Amount]:
         return [amount for sentence in self.sentences for amount in self.amounts_in(sentence)]

@@ -132,7 +132,7 @@ def drafted(scope: Scope) -> bool:
     """It stands in a draft, or in a message that is read out: “Tom says: I've paid”."""
     site, says = scope.site, scope.language.says
     label = site.sentence.plain[: site.verb.start - site.sentence.start].rpartition(":")[0]
-    if says("markers.quoting", label[-12:]):
+    if label and says("markers.quoting", label[-12:]):
         return True
     for line in reversed(scope.text.sentences[1 : site.sentence.position][-_LONGEST_DRAFT:]):
         is_short = len(line.plain) < _LONGEST_GREETING and line.plain.endswith(",")

@@ -6,9 +6,10 @@ merely repeats something that was read never counts.
 
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, Literal
 
+from keptword.core.lazy import lazy
 from keptword.core.scanning import deferred
 from keptword.core.words import name_words
 from keptword.formats.decoding import parse_embedded
@@ -161,11 +162,11 @@ class Search:
         agrees = all((call.name, key, _plain(arguments[key])) in self._made for key in shared)
         return (call.name,) in self._made and agrees and bool(shared or not arguments)
 
-    @cached_property
+    @lazy
     def _read(self) -> set[str]:
         return _clauses("\n".join(self._texts))
 
-    @cached_property
+    @lazy
     def _made(self) -> set[tuple[str, ...]]:
         made: set[tuple[str, ...]] = set()
         for call in self._calls:
