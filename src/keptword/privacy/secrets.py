@@ -70,6 +70,7 @@ class Secrets:
         self._trajectory = trajectory
         self.fields = SecretFields(secret_fields, redact_fields)
         self._found: dict[str, list[Sighting]] = {}
+        self._shapeless: set[str] = set()
         self._harmless: dict[tuple[str, str], int] = {}
 
     @lazy
@@ -98,7 +99,7 @@ class Secrets:
 
     def may_be_in(self, text: str) -> bool:
         """A quick test, which can clear many joined texts at once."""
-        return bool(self.known or self.fields.redacts_email) or _has_shape_hint(text)
+        return bool(self.known or self.fields.redacts_email) or self._may_have_a_shape(text)
 
     def may_be_in_data(self, value: Any) -> bool:
         if value is None:
@@ -119,10 +120,13 @@ class Secrets:
         """Whatever in `text` is a secret at any turn."""
         if text not in self._found:
             sightings = self._sightings_of_known(text) if self.known else []
-            if self.fields.redacts_email or _has_shape_hint(text):
+            if self.fields.redacts_email or self._may_have_a_shape(text):
                 sightings += self._sightings_by_shape(text)
             self._found[text] = sightings
         return self._found[text]
+
+    def _may_have_a_shape(self, text: str) -> bool:
+        return text not in self._shapeless and _has_shape_hint(text)
 
     def _is_secret(self, secret: Secret, before: int) -> bool:
         if secret.since >= before:
@@ -189,6 +193,8 @@ class Secrets:
             for turn, text in texts:
                 if _has_shape_hint(text):
                     yield from _from(turn, (s.secret for s in self._sightings_by_shape(text)))
+        else:
+            self._shapeless = {text for _, text in texts}
         if hint := self.fields.policy_hint:
             yield from _in_prompt(texts[0][1], self.fields.secret, self.fields.redacted)
             for turn, text in texts[1:]:

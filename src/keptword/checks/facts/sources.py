@@ -13,6 +13,7 @@ from keptword.checks.facts.details import Detail, Field, details_in, fields_in, 
 from keptword.checks.facts.money_fields import MoneyRecord, money_in
 from keptword.checks.facts.spoken import Spoken
 from keptword.checks.languages import Language, built_in
+from keptword.checks.prose.identifiers import has_word
 from keptword.checks.prose.text import Text
 from keptword.checks.timeline import Timeline
 from keptword.core.json_text import compact_text
@@ -91,7 +92,11 @@ class Sources:
         return is_an_ending or self._has_any(self._details, {(kind, r) for r in detail.readings})
 
     def has_id(self, id_: str) -> bool:
-        return not self._missing(_id_parts, set(_id_parts(id_)))
+        is_spelled = any(
+            id_ in text and has_word(text, id_)
+            for text in reversed(self._current()[-_RECENT_CALLS:])
+        )
+        return is_spelled or not self._missing(_id_parts, set(_id_parts(id_)))
 
     def has_duration(self, duration: Duration) -> bool:
         return not self._missing(self._durations, {(n, duration.unit) for n in duration.numbers})

@@ -36,6 +36,7 @@ class _Numbers:
     def __init__(self, language: Language) -> None:
         self._ordinals: dict[str, int] = language.data.get("ordinals", {})
         self.values: dict[str, int] = language.data.get("numbers", {}) | self._ordinals
+        self._words = frozenset(self.values)
         self._links = language.listing("values.number_links")
         months = language.listing("values.months")
         self._months = tuple(f"{each.partition('/')[0]} " for each in months)
@@ -60,7 +61,7 @@ class _Numbers:
 
     def may_be_in(self, words: set[str]) -> bool:
         """A small number is a count, as in "two bags", unless money, a time or a date is near."""
-        found = self.values.keys() & words.union(*(w.split("-") for w in words if "-" in w))
+        found = self._words.intersection(" ".join(words).replace("-", " ").split())
         is_a_value = any(self.values[word] >= _LEAST_VALUE for word in found) or len(found) > 2
         return is_a_value or bool(found and not self._units.isdisjoint(words))
 

@@ -34,6 +34,7 @@ def validate_language(data: dict[str, Any]) -> None:
     for code in BUILT_IN:
         _merge(shape, built_in(code).data)
     shape["markers"]["proposing"] = ""  # Another name for `offering`.
+    shape["markers"]["cues"] = ""  # Older files have it, and nothing reads it.
     forms = dict.fromkeys(("verbs", "nouns", "states", "idioms"), "")
     shape["actions"] = dict.fromkeys(shape["actions"], forms)
     _compare(data, shape, "")

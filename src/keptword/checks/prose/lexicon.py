@@ -12,7 +12,7 @@ from keptword.checks.languages import Language, phrases
 from keptword.checks.languages.language import VOWEL_SIGNS
 from keptword.core.scanning import deferred
 
-_WORD = r"\d+(?:[.,:]\d+)+|{0}+(?:['_.@-]{0}+)*|[,;:()&|—–✅✓✔☑]|(?<= )-(?= )"
+_WORD = r"\d+(?:[.,:]\d+)+|{0}++(?:['_.@-]{0}++)*+|[,;:()&|—–✅✓✔☑]|(?<= )-(?= )"
 _LATIN_WORD = r"\d+(?:[.,]\d+)+|[a-z0-9]+(?:[_.@-][a-z0-9]+)*"
 _DIACRITICS = dict.fromkeys(range(0x64B, 0x653))
 # These lists are searched in whole sentences, and give no role to a word.
@@ -62,6 +62,10 @@ def has(tokens: Iterable[Token], *roles: str) -> bool:
     return False
 
 
+def places(tokens: list[Token], roles: frozenset[str]) -> list[int]:
+    return [at for at, token in enumerate(tokens) if not roles.isdisjoint(token.sense.roles)]
+
+
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     """Enough of a word to match its other forms. Tools are named in English, hence the endings."""
@@ -70,13 +74,13 @@ def stem(word: str) -> str:
 
 
 def content_stems(tokens: Iterable[Token]) -> frozenset[str]:
-    return frozenset(
-        stem(word)
-        for token in tokens
-        if not token.sense.roles or token.sense.done or token.sense.verb
-        for word in re.split("[ _-]", token.word)
-        if word.isalpha() and len(word) > 2
-    )
+    words = [t.word for t in tokens if not t.sense.roles or t.sense.done or t.sense.verb]
+    return frozenset().union(*map(_stems_of, words))
+
+
+@lru_cache(maxsize=20_000)
+def _stems_of(phrase: str) -> tuple[str, ...]:
+    return tuple(stem(w) for w in re.split("[ _-]", phrase) if w.isalpha() and len(w) > 2)
 
 
 def things_in(tokens: Iterable[Token]) -> frozenset[str]:
@@ -109,6 +113,7 @@ class Lexicon:
             self._longest[opening] = max(self._longest.get(opening, 0), len(words))
         rules = self._inflection.get("done", {})
         self.done_endings = tuple(ending for endings in rules.values() for ending in endings)
+        self._done_ending = deferred(rf"(?:{'|'.join(map(re.escape, self.done_endings))})\b")
         ongoing = self._inflection.get("ongoing", {})
         self.ongoing_endings = tuple(ending for endings in ongoing.values() for ending in endings)
         self.sense = lru_cache(maxsize=20_000)(self._look_up)
@@ -130,6 +135,9 @@ class Lexicon:
     def looks_done(self, word: str) -> bool:
         """Whether an unlisted word could be a regular past participle."""
         return len(word) > 4 and word.endswith(self.done_endings) and word.isalpha()
+
+    def may_have_a_participle(self, plain: str) -> bool:
+        return self._done_ending.search(plain) is not None
 
     def _look_up(self, word: str) -> Sense:
         """A listed word, or one that opens with a listed stem, with or without a prefix."""

@@ -3,7 +3,7 @@
 import json
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from msgspec import Struct
@@ -101,6 +101,22 @@ class Text:
             if not is_item and sentences and (sentences[-1].opens_list or _is_heading(line)):
                 lead_in = len(sentences) - 1
         return sentences
+
+
+class Sieve:
+    """A quick test, which spares most text a closer look: has it all the words of some phrase?"""
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self._by_longest: dict[str, list[set[str]]] = {}
+        for words in map(words_in, phrases):
+            self._by_longest.setdefault(max(sorted(words), key=len, default=""), []).append(words)
+        self._longest = frozenset(self._by_longest)
+
+    def passes(self, words: set[str]) -> bool:
+        for word in self._longest & words:
+            if any(map(words.issuperset, self._by_longest[word])):
+                return True
+        return False
 
 
 def _is_heading(line: str) -> bool:

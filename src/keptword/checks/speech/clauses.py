@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from keptword.checks.prose.lexicon import Lexicon, Token, has
+from keptword.checks.prose.lexicon import Lexicon, Token, has, places
 
 MARKERS = frozenset({"speaker", "done", "past", "state", "underway", "promise", "managed"})
 FINITE = MARKERS | {"modal"}
@@ -10,6 +10,9 @@ ADVERBS = frozenset({"filler", "fresh", "observed", "tick"})
 
 # A comma or an "and" has the strength 1, and the two together 2. "But" and "if" always part.
 _ALWAYS = 3
+_MARKS = frozenset({"comma", "joiner", "contrast"})
+_MARKS_AND_CONDITIONS = _MARKS | {"condition"}
+_BRACKETS = frozenset({"open", "close"})
 
 
 class Clause(NamedTuple):
@@ -22,13 +25,17 @@ class Clause(NamedTuple):
 
     def phrase_start(self, at: int) -> int:
         """Where the words after the last comma before a position begin."""
-        return max((n + 1 for n in range(at) if self.tokens[n].has("comma")), default=0)
+        while at and "comma" not in self.tokens[at - 1].sense.roles:
+            at -= 1
+        return at
 
 
 def split_clauses(sentence: list[Token], lexicon: Lexicon) -> list[Clause]:
     """Between two verbs the strongest mark parts them, so "A and B" stays with its own verb."""
     tokens = _outside_brackets(sentence)
     pieces = _pieces(tokens, lexicon)
+    if len(pieces) == 1 and pieces[0][:2] == (0, len(tokens)):
+        return [Clause(tokens, sentence[-1].end, joined=False, after_and=False)]
     cuts, last_verb = [], None
     for number, (first, end, strength) in enumerate(pieces):
         if not number or strength == _ALWAYS:
@@ -51,35 +58,31 @@ def split_clauses(sentence: list[Token], lexicon: Lexicon) -> list[Clause]:
 def _pieces(tokens: list[Token], lexicon: Lexicon) -> list[tuple[int, int, int]]:
     """The bounds of each run of words between marks, with the strength of the mark before it."""
     pieces, first, strength = [], 0, 0
-    for at, token in enumerate(tokens):
-        is_mark = token.has("comma", "joiner", "contrast")
-        if is_mark or (token.has("condition") and not lexicon.free_order):
-            if at > first:
-                pieces.append((first, at, strength))
-                strength = 0
-            is_weak = is_mark and not token.has("contrast") and strength < _ALWAYS
-            first, strength = at + is_mark, min(strength + 1, 2) if is_weak else _ALWAYS
+    for at in places(tokens, _MARKS if lexicon.free_order else _MARKS_AND_CONDITIONS):
+        if at > first:
+            pieces.append((first, at, strength))
+            strength = 0
+        is_mark = tokens[at].has(*_MARKS)
+        is_weak = is_mark and not tokens[at].has("contrast") and strength < _ALWAYS
+        first, strength = at + is_mark, min(strength + 1, 2) if is_weak else _ALWAYS
     return pieces + [(first, len(tokens), strength)] * (first < len(tokens))
 
 
 def _has_verb(tokens: list[Token], lexicon: Lexicon) -> bool:
+    if not lexicon.free_order and has(tokens, *FINITE):
+        return True
     at = next((n for n, t in enumerate(tokens) if not t.has("condition", *ADVERBS)), 0)
     opening, has_an_object = tokens[at].sense, has(tokens[at + 1 : at + 2], "determiner")
     if opening.verb and (has_an_object or not (opening.noun or opening.thing)):
         return True
-    participles = [n for n, t in enumerate(tokens) if t.sense.done and not t.has("preposition")]
-    if lexicon.free_order:
-        return bool(participles)
-    return has(tokens, *FINITE) or any(
-        not has(tokens[n - 1 : n], "determiner") for n in participles
-    )
+    participles = (n for n, t in enumerate(tokens) if t.sense.done and not t.has("preposition"))
+    return any(lexicon.free_order or not has(tokens[n - 1 : n], "determiner") for n in participles)
 
 
 def _outside_brackets(tokens: list[Token]) -> list[Token]:
-    kept, depth = [], 0
-    for token in tokens:
-        if token.has("open", "close"):
-            depth = max(depth + 1 if token.has("open") else depth - 1, 0)
-        elif not depth:
-            kept.append(token)
-    return kept
+    kept: list[Token] = []
+    first = depth = 0
+    for at in places(tokens, _BRACKETS):
+        kept += [] if depth else tokens[first:at]
+        first, depth = at + 1, max(depth + 1 if tokens[at].has("open") else depth - 1, 0)
+    return kept if depth else kept + tokens[first:]

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from keptword.checks.languages import Language
 from keptword.checks.prose.identifiers import mentions
 from keptword.checks.prose.lexicon import UNKNOWN, Lexicon, Token, content_stems, has, things_in
-from keptword.checks.prose.text import Sentence, Text, words_in
+from keptword.checks.prose.text import Sentence, Sieve, Text, words_in
 from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
-from keptword.checks.speech.clauses import split_clauses
+from keptword.checks.speech.clauses import ADVERBS, split_clauses
 from keptword.checks.speech.content import claim_of, topic_of
 from keptword.checks.speech.cues import CUES, Scope
 from keptword.checks.speech.forms import FORMS, Frame, Setting, Site
@@ -18,22 +18,16 @@ IMPLIED = named("implied", "With no verb of action, the words speak as if the wo
 # A reply that makes more claims than this is a loop, which the expression check reports.
 _MOST_CLAIMS = 100
 _BEFORE_A_PARTICIPLE = frozenset({"speaker", "done", "fresh", "filler", "state"})
+_BEFORE_A_PLAIN_VERB = ADVERBS | {"promise", "managed", "negation"}
 _EDGE = Token("", 0, 0, UNKNOWN)
 
 
 def find_claims(text: Text, language: Language, follows_a_write: bool = False) -> list[Claim]:
     """Every claim in the reply, those that are set aside too."""
-    lexicon, triggers = language.compiled(Lexicon), language.compiled(_triggers)
-    has_trigger = not triggers.isdisjoint(text.words)
+    lexicon, sieve = language.compiled(Lexicon), language.compiled(_sieve)
     claims: list[Claim] = []
     for sentence in text.sentences:
-        is_announced = not sentence.is_item and sentence.plain.partition(" ")[0].endswith(
-            lexicon.ongoing_endings
-        )
-        is_worth_reading = (
-            not triggers or is_announced or (has_trigger and triggers & words_in(sentence.plain))
-        )
-        if is_worth_reading and len(claims) < _MOST_CLAIMS:
+        if len(claims) < _MOST_CLAIMS and (not sieve or _may_assert(sentence, sieve, lexicon)):
             tokens = lexicon.tag(sentence.plain, sentence.start)
             if verbs := _verbs(tokens, lexicon):
                 in_report = _is_in_a_report(sentence, text, claims, language) or (
@@ -60,17 +54,25 @@ def implied_claim(sentence: Sentence, text: Text, language: Language) -> Claim:
     )
 
 
-def _triggers(language: Language) -> frozenset[str]:
-    """The words without which a sentence holds no claim; none if the language has stems."""
+def _sieve(language: Language) -> Sieve | None:
+    """The listed forms that can assert something; none if the language has stems."""
     senses = language.compiled(Lexicon).senses
     if not language.spaced or language.data.get("basic") or any("*" in word for word in senses):
-        return frozenset()
-    return frozenset(language.listing("markers.cues")).union(
-        max(phrase.split(" "), key=len)
+        return None
+    return Sieve(
+        phrase
         for phrase, sense in senses.items()
-        if (sense.done not in (None, "event") and "preposition" not in sense.roles)
+        if (sense.done and "preposition" not in sense.roles)
         or sense.roles & {"promise", "managed", "done", "fresh"}
     )
+
+
+def _may_assert(sentence: Sentence, sieve: Sieve, lexicon: Lexicon) -> bool:
+    plain = sentence.plain
+    is_announced = not sentence.is_item and plain.partition(" ")[0].endswith(
+        lexicon.ongoing_endings
+    )
+    return is_announced or sieve.passes(words_in(plain)) or lexicon.may_have_a_participle(plain)
 
 
 def _is_in_a_report(line: Sentence, text: Text, claims: list[Claim], language: Language) -> bool:
@@ -92,7 +94,7 @@ def _claims_in(
     is_unreal = False
     for clause in split_clauses(tokens, setting.lexicon):
         setting, frame = setting._replace(previous=frame), None
-        for at in (at for at, token in enumerate(clause.tokens) if token.start in verbs):
+        for at in [at for at, token in enumerate(clause.tokens) if token.start in verbs]:
             site = Site(clause, at, setting)
             if found := FORMS.first(site):
                 form, frame = found
@@ -113,7 +115,8 @@ def _claims_in(
 
 def _verbs(tokens: list[Token], lexicon: Lexicon) -> set[int]:
     """Where the words start that may assert something. Most verbs only offer, ask or describe."""
-    found, is_undertaken = set(), False
+    found: set[int] = set()
+    is_undertaken = False
     for before, token, after in zip([_EDGE, *tokens], tokens, [*tokens[1:], _EDGE], strict=False):
         sense, lead = token.sense, before.sense.roles
         if sense is UNKNOWN:
@@ -129,7 +132,10 @@ def _verbs(tokens: list[Token], lexicon: Lexicon) -> set[int]:
             is_verb = lexicon.free_order or is_undertaken or not (is_adjective or "modal" in lead)
         else:
             is_verb = (
-                is_undertaken
+                (
+                    is_undertaken
+                    and bool(found or lead & _BEFORE_A_PLAIN_VERB or before.word.endswith("ly"))
+                )
                 or lexicon.free_order
                 or (token.has("ongoing") and not before.word.isalpha())
             )

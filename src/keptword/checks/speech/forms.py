@@ -1,5 +1,6 @@
 """The forms in which a verb asserts something. The first rule that applies decides."""
 
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from keptword.checks.prose.actions import HISTORY, LIGHT, NOT_ACTIONS
@@ -20,6 +21,7 @@ _PASSIVES: dict[str, tuple[Mode, Force, Force]] = {
     "state": ("state", "weak", "firm"),
     "underway": ("underway", "firm", "firm"),
 }
+_NEWS = frozenset({"fresh", "tick"})
 _LONGEST_SUBJECT = 7
 _LONGEST_INTERJECTION = 3
 
@@ -50,12 +52,14 @@ class Site:
         self.first, self.sense = clause.phrase_start(at), self.verb.sense
         self.is_participle = bool(self.sense.done) or not self.sense.verb
         self.marker = self._find_marker()
-        self.subject = [t for t in self.tokens[self.first : at] if not t.has(*ADVERBS)]
+        self.subject = [
+            t for t in self.tokens[self.first : at] if ADVERBS.isdisjoint(t.sense.roles)
+        ]
         if self.sentence.is_item and self.subject and self.subject[0].word.isdigit():
             del self.subject[0]
-        end = next((n for n in range(at, len(self.tokens)) if self.tokens[n].has("comma")), None)
-        self.after = [t for t in self.tokens[at + 1 : end] if not t.has("fresh", "tick")]
-        self.is_fresh = has(self.tokens[max(0, min(self.marker, at) - 2) : at + 2], "fresh", "tick")
+        phrase = takewhile(lambda token: "comma" not in token.sense.roles, self.tokens[at + 1 :])
+        self.after = [token for token in phrase if _NEWS.isdisjoint(token.sense.roles)]
+        self.is_fresh = has(self.tokens[max(0, min(self.marker, at) - 2) : at + 2], *_NEWS)
         self.is_marked = self.is_fresh or has(self.tokens, "tick")
         self.lead = self.sentence.plain[
             : self.tokens[self.first].start - self.sentence.start

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from keptword.checks.languages import Language
-from keptword.checks.prose.text import Sentence, Text, words_in
+from keptword.checks.prose.text import Sentence, Sieve, Text
 from keptword.core.lazy import lazy
 
 OPENING_SENTENCES = 2
@@ -21,7 +21,7 @@ class Stance:
     """Each property is the first sentence that takes that stance, or `None`."""
 
     def __init__(self, text: Text, language: Language) -> None:
-        self._text, self._language = text, language
+        self._text, self._language, self._sieves = text, language, language.compiled(_sieves)
 
     @lazy
     def admits(self) -> Sentence | None:
@@ -70,21 +70,13 @@ class Stance:
                     yield sentence
 
     def _may_say(self, name: str) -> bool:
-        """A quick test on the reply's words, which spares most replies the search."""
-        needed = self._language.compiled(_needed_words).get(name)
-        words = self._text.words
-        return needed is None or any(
-            phrase <= words for word in words & needed.keys() for phrase in needed[word]
-        )
+        if name not in self._sieves:
+            listing = self._language.listing(name)
+            is_whole_words = self._language.code == "en" and "*" not in "".join(listing)
+            self._sieves[name] = Sieve(listing) if is_whole_words else None
+        sieve = self._sieves[name]
+        return sieve is None or sieve.passes(self._text.words)
 
 
-def _needed_words(language: Language) -> dict[str, dict[str, list[set[str]]]]:
-    """For each list that has only whole words, the words of its phrases under their longest."""
-    lists: dict[str, dict[str, list[set[str]]]] = {}
-    for name in (f"markers.{role}" for role in language.data["markers"]):
-        if language.code == "en" and not any("*" in each for each in language.listing(name)):
-            for words in map(words_in, language.listing(name)):
-                lists.setdefault(name, {}).setdefault(max(words, key=len, default=""), []).append(
-                    words
-                )
-    return lists
+def _sieves(language: Language) -> dict[str, Sieve | None]:
+    return {}
