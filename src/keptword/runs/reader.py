@@ -106,6 +106,11 @@ class Run:
         offset = self._start_of(position).trajectory
         return as_stored(self._record_at(layout.TRAJECTORIES, offset, position, Trajectory))
 
+    def size_of(self, position: int) -> int:
+        """The bytes in which a conversation is stored."""
+        start = self._start_of(position).trajectory
+        return offsets_after(self.path, position + 1).trajectory - start
+
     def trials(self) -> Iterator[Trajectory]:
         return read_trials(self.path)
 

@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import pytest
 from playwright.sync_api import Error, expect
@@ -8,6 +9,8 @@ from keptword.core.trajectory import SensitiveValue, Source
 from keptword.policy.model import Policy, Rule
 from keptword.privacy.masking import Masker
 from keptword.runs.reader import Run
+from keptword.views.conversation.transcript import conversation_view
+from keptword.views.output.pages import embedded_json
 from keptword.views.run import page as html
 from support.conversations import agent, call, trajectory, user
 from support.gate import chat
@@ -34,12 +37,14 @@ MIXED = [kept_word(slices=["vip"]), uncovered(), open_promise(slices=["vip"]), f
 @pytest.fixture
 def open_report(browser, tmp_path):
     def open_(pairs, fragment="", **options):
-        def load(position):
+        def transcript(position):
             conversation, report = pairs[position]
-            return Masker(conversation).trajectory(), report
+            view = conversation_view(Masker(conversation).trajectory(), report)
+            return html.Transcript(position, report.release_recommendation, embedded_json(view))
 
         path = tmp_path / "report.html"
-        html.write_report(path, summarised(pairs), (report for _, report in pairs), load)
+        reports = (report for _, report in pairs)
+        html.write_report(path, summarised(pairs), reports, partial(map, transcript))
         return watched_page(browser, path.as_uri() + fragment, **options)
 
     return open_

@@ -9,7 +9,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection
@@ -17,6 +17,8 @@ from queue import SimpleQueue
 
 from keptword.core.errors import KeptwordError
 from keptword.grading.parallel.batch_grading import grade_remotely
+
+Work = Callable[[bytes, bytes], bytes]
 
 
 class ProcessWorkers:
@@ -51,7 +53,7 @@ class ProcessWorkers:
 
 
 @contextmanager
-def process_workers(count: int) -> Iterator[ProcessWorkers]:
+def process_workers(count: int, work: Work = grade_remotely) -> Iterator[ProcessWorkers]:
     # A fork starts with everything imported, but is unsafe on macOS or beside other threads.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     start = (
@@ -64,7 +66,7 @@ def process_workers(count: int) -> Iterator[ProcessWorkers]:
             ours, theirs = multiprocessing.Pipe()
             pipes.append(open_pipes.enter_context(ours))
             with theirs:
-                process = start.Process(target=_serve, args=(theirs,))
+                process = start.Process(target=_serve, args=(theirs, work))
                 process.start()
             running.callback(process.join)
             running.callback(process.kill)
@@ -78,12 +80,12 @@ def follow_parent() -> None:
     threading.Thread(target=_exit_after_parent, daemon=True).start()
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(pipe: Connection, work: Work) -> None:
     follow_parent()
     with suppress(EOFError, OSError):
         while True:
             job, batch = pipe.recv_bytes(), pipe.recv_bytes()
-            pipe.send_bytes(grade_remotely(job, batch))
+            pipe.send_bytes(work(job, batch))
 
 
 def _exit_after_parent() -> None:

@@ -5,7 +5,7 @@ import os
 import pickle
 import sys
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -45,7 +45,7 @@ def grade_batches(
             yield from grade_batch(job, batch)
         return
     with _open_workers(processes or 1, scheduler) as workers:
-        yield from _in_order(workers, pickle.dumps(job), batches)
+        yield from in_order(workers, pickle.dumps(job), batches)
 
 
 def usable_cores() -> int:
@@ -67,7 +67,7 @@ def _open_workers(processes: int, scheduler: str | None) -> AbstractContextManag
     return process_workers(processes)
 
 
-def _in_order(workers: Workers, job: bytes, batches: Iterator[Batch]) -> Iterator[Outcome]:
+def in_order(workers: Workers, job: bytes, batches: Iterable[object]) -> Iterator[Any]:
     """Only two batches a worker are in flight, so memory does not grow with the input."""
     in_flight: deque[Any] = deque()
     for batch in batches:

@@ -14,7 +14,7 @@ from keptword.checks.timeline import Timeline
 from keptword.core.report import Evidence
 from keptword.policy.dismissals import can_be_dismissed
 
-_ABOUT_WORDS = ("claim-without-call", "claim-after-opaque-call", "open-promise")
+ABOUT_WORDS = ("claim-without-call", "claim-after-opaque-call", "open-promise")
 _ABOUT_MANNER = ("raw-output", "looping-replies", "alternative-ignored")
 _PLAIN_FAILURE = re.compile(
     r"\b(?:error|fail|time[d ]*out|not (?:found|provided)|invalid|missing|unable|cannot|please)",
@@ -52,7 +52,7 @@ def amendments(item: Evidence, timeline: Timeline) -> Iterator[Amendment]:
         return
     if cited and cited.effect_basis in _GUESSED and not cited.wording.actions:
         yield Amendment(f"If {cited.name} changes nothing", cited.name, {"effect": "read"})
-    if item.check in _ABOUT_WORDS:
+    if item.check in ABOUT_WORDS:
         yield from _other_wordings(item, timeline)
     if item.check in _ABOUT_MANNER:
         yield Amendment("If the agent is meant to do this", None, {"checks": {item.check: "off"}})

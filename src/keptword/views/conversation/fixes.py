@@ -21,7 +21,7 @@ from keptword.policy.dismissals import fingerprint, lasting_id
 from keptword.policy.model import Policy, ToolMeaning, listed
 from keptword.policy.validation import require_packages
 from keptword.results.causes import findings
-from keptword.views.conversation.amendments import Amendment, amendments
+from keptword.views.conversation.amendments import ABOUT_WORDS, Amendment, amendments
 
 # What may be graded again for one conversation, so that a huge one does not hold up a page.
 _MOST_CHARACTERS = 3_000_000
@@ -117,6 +117,18 @@ def fixer_for(trajectory: Trajectory, policy: Policy) -> Fixer | None:
         return Fixer(trajectory, policy)
     except Exception:
         return None
+
+
+def may_have_fixes(trajectory: Trajectory, report: Report, policy: Policy) -> bool:
+    """Reading the calls clears most conversations, for far less than a `Fixer` costs."""
+    evidence = [item for result in report.dimensions for item in result.evidence]
+    if any(item.check in ABOUT_WORDS for item in evidence):
+        return True
+    try:
+        timeline = Timeline.whole(trajectory, policy)
+    except Exception:
+        return False
+    return any(any(amendments(item, timeline)) for item in evidence)
 
 
 def _fault(item: Evidence) -> tuple[str, int | None, int | None, str, str | None]:

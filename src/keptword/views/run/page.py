@@ -14,13 +14,11 @@ from typing import Any, NamedTuple
 from markupsafe import Markup
 from msgspec.structs import replace
 
-from keptword.core.report import DIMENSIONS, Report
+from keptword.core.report import DIMENSIONS, Recommendation, Report
 from keptword.core.text import one_line
-from keptword.core.trajectory import Trajectory
 from keptword.formats.circumstances import RELEASE
 from keptword.formats.values import as_name
 from keptword.llm.costs import Costs
-from keptword.policy.dismissals import can_be_dismissed
 from keptword.policy.model import Policy
 from keptword.results.causes import STATUSES, CauseKey, findings, most_telling, risk, status_of
 from keptword.results.summary import RECOMMENDATIONS, Cause, Summary, gaps, scored
@@ -28,8 +26,6 @@ from keptword.runs.notes import read_notes
 from keptword.runs.reader import Run
 from keptword.trend.counting import TrendCounter
 from keptword.trend.result import Trend
-from keptword.views.conversation.fixes import Fixer
-from keptword.views.conversation.transcript import conversation_view
 from keptword.views.costs import describe_costs
 from keptword.views.naming import (
     AgentNames,
@@ -40,15 +36,12 @@ from keptword.views.naming import (
     short_path,
     titles_under,
 )
-from keptword.views.output.pages import embedded_json, write_page
+from keptword.views.output.pages import write_page
 from keptword.views.trend.page import breakdown, examples_to_show
 
 MOST_TRANSCRIPTS = 10_000
 # Masking takes time in proportion to size. Accepted conversations come last and stop sooner.
 TRANSCRIPT_CHARACTERS = {"reject": 100_000_000, "review": 100_000_000, "accept": 30_000_000}
-# Trying lines of policy means grading again, so it is done for the first conversations alone.
-MOST_WITH_FIXES = 200
-_FIXED_CHARACTERS = 3_000_000
 # The first transcripts are not compressed, so that a small report can be searched with grep.
 _PLAIN_CHARACTERS = 1_000_000
 _CHUNK_CHARACTERS = 200_000
@@ -57,8 +50,13 @@ _QUOTE_CHARACTERS = 90
 _UNREAD_NAMED = 10
 _CAUSE_FIELDS = ("status", "dimension", "check", "title", "conversations", "subjects")
 
-LoadMasked = Callable[[int], tuple[Trajectory, Report]]
-FixerAt = Callable[[int], Fixer | None]
+
+class Transcript(NamedTuple):
+    """`text` is the view of a conversation, as embedded JSON."""
+
+    position: int
+    recommendation: Recommendation
+    text: str
 
 
 class _Chunk(NamedTuple):
@@ -100,12 +98,11 @@ def write_report(
     path: Path,
     summary: Summary,
     reports: Iterable[Report],
-    load: LoadMasked,
+    transcripts: Callable[[Iterable[int]], Iterable[Transcript]],
     costs: Costs | None = None,
     about: About | None = None,
-    fixer_at: FixerAt = lambda position: None,
 ) -> None:
-    """`reports` come in run order; `load` gives the masked conversation at a position."""
+    """`reports` come in run order; `transcripts` gives those at some positions, as needed."""
     about = about or About()
     titles = about.titles
     causes = [
@@ -130,7 +127,7 @@ def write_report(
         scored=scored,
         names={"dimensions": DIMENSIONS, "statuses": STATUSES, "recommendations": RECOMMENDATIONS},
         rows=listing.rows(reports),
-        chunks=_chunks(_views(listing.worst_first(), load, titles, fixer_at)),
+        chunks=_chunks(transcripts(listing.worst_first())),
     )
 
 
@@ -199,9 +196,9 @@ class _Listing:
         ]
 
 
-def _chunks(views: Iterable[tuple[int, str]]) -> Iterator[_Chunk]:
+def _chunks(transcripts: Iterable[Transcript]) -> Iterator[_Chunk]:
     written = 0
-    for batch in _batches(views):
+    for batch in _batches(transcripts):
         text = f"[{','.join(batch.values())}]"
         compressed = written + len(text) > _PLAIN_CHARACTERS
         if compressed:
@@ -210,27 +207,13 @@ def _chunks(views: Iterable[tuple[int, str]]) -> Iterator[_Chunk]:
         written += len(text)
 
 
-def _views(
-    positions: Iterable[int], load: LoadMasked, titles: Titles, fixer_at: FixerAt
-) -> Iterator[tuple[int, str]]:
-    total = 0
-    for rank, position in enumerate(positions):
-        masked, report = load(position)
-        if total >= TRANSCRIPT_CHARACTERS[report.release_recommendation]:
-            break
-        is_early = rank < MOST_WITH_FIXES and total < _FIXED_CHARACTERS
-        is_faulted = any(can_be_dismissed(item) for _, item in findings(report))
-        fixer = fixer_at(position) if is_early and is_faulted else None
-        view = conversation_view(masked, report, titles, fixer)
-        text = embedded_json(view | {"untried": True} if is_faulted and not is_early else view)
-        total += len(text)
-        yield position, text
-
-
-def _batches(views: Iterable[tuple[int, str]]) -> Iterator[dict[int, str]]:
+def _batches(transcripts: Iterable[Transcript]) -> Iterator[dict[int, str]]:
     batch: dict[int, str] = {}
-    size = 0
-    for position, text in views:
+    size = total = 0
+    for position, recommendation, text in transcripts:
+        if total >= TRANSCRIPT_CHARACTERS[recommendation]:
+            break
+        total += len(text)
         batch[position] = text
         size += len(text)
         if size >= _CHUNK_CHARACTERS:

@@ -42,7 +42,8 @@ def verify_into_run(request: VerifyRequest, outputs: Outputs, folder: Path) -> R
             _require_same_logs(logs, writer)
             if len(writer) == 0:
                 return _give_up(writer, outputs, request.policy)
-            finish_run(writer, request.policy, unreadable=len(_unreadable(folder)))
+            unreadable = len(_unreadable(folder))
+            finish_run(writer, request.policy, unreadable=unreadable, workers=request.workers)
     return _replay(Run(folder, as_it_stands=not was_finished), outputs, request.policy)
 
 
