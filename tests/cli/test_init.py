@@ -2,11 +2,16 @@ import re
 
 import msgspec
 import pytest
+from typer.testing import CliRunner
 
+from keptword.cli.app import build_app
+from keptword.workflows.init import survey as surveying
 from keptword.workflows.init.draft import draft_policy
 from keptword.workflows.init.survey import Survey
 from support.conversations import agent, call, trajectory, user
+from support.logs import write_log
 from support.policies import policy, verdicts
+from support.verifying import SECRET
 
 ORDER = {"order_id": "A1"}
 LOG = trajectory(
@@ -72,3 +77,24 @@ def test_the_command(keptword, tmp_path):
 
     partly = keptword("init", log, tmp_path / "absent.jsonl")
     assert (partly.returncode, partly.stdout) == (2, draft(LOG))
+
+
+@pytest.mark.parametrize("step", ["Timeline", "_field_names"])
+def test_a_crash_costs_one_conversation(monkeypatch, tmp_path, step):
+    sound = getattr(surveying, step)
+
+    def faulty(subject, *others):
+        if SECRET in repr(subject):
+            raise ValueError(SECRET)
+        return sound(subject, *others)
+
+    monkeypatch.setattr(surveying, step, faulty)
+    odd = trajectory(call("set_note", {"note": SECRET}), call("cancel_order", ORDER), id="odd")
+    log = write_log(tmp_path / "log.jsonl", msgspec.to_builtins([LOG, odd, LOG]))
+    result = CliRunner().invoke(build_app(["init"]), ["init", str(log)])
+
+    assert result.exit_code == 2
+    assert "drafted from 2 conversations" in result.stdout
+    assert "issue_refund:  # calls: 2" in result.stdout
+    assert "conversation odd: keptword could not study this conversation: Value" in result.stderr
+    assert SECRET not in result.output

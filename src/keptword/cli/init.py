@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from keptword.cli.options import FormatOption, LogPaths
-from keptword.cli.output import new_file, note, write_stdout
-from keptword.core.errors import InputError
+from keptword.cli.output import new_file, note, print_error, write_stdout
+from keptword.core.errors import InputError, KeptwordError
 
 
 def init(
@@ -24,8 +24,13 @@ def init(
     from keptword.workflows.init.survey import Survey
 
     logs, survey = ReadableLogs(paths, format), Survey()
+    any_crashed = False
     for trajectory in logs:
-        survey.add(trajectory)
+        try:
+            survey.add(trajectory)
+        except KeptwordError as error:
+            print_error(error)
+            any_crashed = True
     if not survey.conversations:
         raise InputError("there is no conversation to draft a policy from")
     draft = draft_policy(survey).encode()
@@ -35,5 +40,5 @@ def init(
         note(f"Wrote {out}. Read it, then pass it to verify with --policy.")
     else:
         write_stdout(draft)
-    if logs.any_unreadable:
+    if logs.any_unreadable or any_crashed:
         raise typer.Exit(2)

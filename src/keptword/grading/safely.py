@@ -49,13 +49,18 @@ def grading_failure(report: Report) -> str | None:
     return evidence[0].detail if evidence and evidence[0].check == VERIFIER_ERROR else None
 
 
-def _ungraded(trajectory: Trajectory, error: Exception) -> Report:
-    # Masking may be what failed, so free text stays out: the exception's message and the log's.
+def crash_of(error: Exception) -> str:
+    """What was raised, and where. Its message stays out, since it may hold a secret."""
     frame, _ = list(walk_tb(error.__traceback__))[-1]
     module = Path(frame.f_code.co_filename).name
     # Where a recursion runs out depends on the caller's depth, which a regrade does not share.
     place = "" if isinstance(error, RecursionError) else f" in {frame.f_code.co_name} ({module})"
-    detail = f"keptword could not grade this conversation: {type(error).__name__}{place}"
+    return f"{type(error).__name__}{place}"
+
+
+def _ungraded(trajectory: Trajectory, error: Exception) -> Report:
+    # Masking may be what failed, so the log's free text stays out.
+    detail = f"keptword could not grade this conversation: {crash_of(error)}"
     evidence = Evidence(check=VERIFIER_ERROR, verdict="uncertain", detail=detail, unchecked=True)
     return assemble_report(
         replace(trajectory, metadata={}, error=trajectory.error and "the harness crashed"),

@@ -11,8 +11,10 @@ from keptword.checks.calls.naming import named_operation
 from keptword.checks.calls.reading import effect_of
 from keptword.checks.grading import report_of
 from keptword.checks.timeline import Timeline
+from keptword.core.errors import KeptwordError
 from keptword.core.trajectory import Effect, Trajectory
 from keptword.core.words import names_an_id
+from keptword.grading.safely import crash_of
 from keptword.policy.model import WRITES, Policy, Rule
 from keptword.workflows.init.habits import Habits
 from keptword.workflows.init.wording import Wording
@@ -44,7 +46,7 @@ class ToolUse:
 
     @property
     def effect(self) -> Effect:
-        return self.effects.most_common(1)[0][0]
+        return self.effects.most_common(1)[0][0] if self.effects else "unknown"
 
 
 class Survey:
@@ -55,7 +57,16 @@ class Survey:
         self.wording, self.habits = Wording(), Habits()
 
     def add(self, trajectory: Trajectory) -> None:
+        """A fault of ours raises `KeptwordError`, after which the survey can go on."""
+        try:
+            self._add(trajectory)
+        except Exception as error:
+            problem = f"keptword could not study this conversation: {crash_of(error)}"
+            where = f"{trajectory.source.file}, conversation {trajectory.id}"
+            raise KeptwordError(problem, where, "Please report this fault.") from error
         self.conversations += 1
+
+    def _add(self, trajectory: Trajectory) -> None:
         timeline = self._study(trajectory) if self._is_worth_study(trajectory) else None
         calls = (timeline or Timeline.whole(trajectory, Policy())).calls
         reads: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
