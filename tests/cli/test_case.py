@@ -5,8 +5,10 @@ from pathlib import Path
 import pytest
 
 from keptword.sandbox.suite import load_suite
+from support.logs import write_log
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+REPLY = {"role": "assistant", "content": "Hello."}
 AGENTS = """
 from script import next_step
 
@@ -49,6 +51,20 @@ def test_a_good_conversation_becomes_a_fault_suite(command):
     done = command("run suite.yaml --agent bots:mended --candidate bots:faulty --out run --json")
     standings = [result["standing"] for result in json.loads(done.stdout)["case_results"]]
     assert (done.returncode, standings) == (1, ["passes", "broken", "broken", "broken"])
+
+
+@pytest.mark.parametrize("source", ["logged", "log.jsonl"])
+def test_a_position_names_the_conversation_that_show_gives(command, tmp_path, source):
+    records = [
+        {"id": id, "messages": [{"role": "user", "content": text}, REPLY]}
+        for id, text in [("twin", "First."), ("twin", "Second."), ("at-0", "Third.")]
+    ]
+    write_log(tmp_path / "log.jsonl", records)
+    command("verify log.jsonl --out logged")
+    assert "Second." in command("show logged at-1").stdout
+    done = command(f"case {source} at-1 at-0 at-3")
+    assert [text in done.stdout for text in ("First.", "Second.", "Third.")] == [False, True, True]
+    assert (done.returncode, "no conversation 'at-3'" in done.stderr) == (2, True)
 
 
 def test_a_runs_policy_goes_with_the_suite(command, tmp_path):

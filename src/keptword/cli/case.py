@@ -19,7 +19,7 @@ def case(
     ],
     ids: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[ID]...", help="The conversations. With none, a sample."),
+        typer.Argument(metavar="[ID]...", help="Ids, or at-N for a position. With none, a sample."),
     ] = None,
     out: Annotated[
         Path | None,

@@ -55,12 +55,19 @@ class Conversations:
         self.eligible = 0
 
     def named(self, ids: Sequence[str]) -> list[Graded]:
-        """An id may be a conversation's own or its case's, and may fit several."""
+        """An id may be a conversation's own or its case's, and may fit several.
+
+        As in `show`, `at-N` is a position unless a conversation goes by that name.
+        """
         found: dict[str, list[Graded]] = {name: [] for name in ids}
-        for log, report in self._all():
+        placed: dict[str, Graded] = {}
+        for position, (log, report) in enumerate(self._all()):
             names = (log.id, report and report.trajectory_id, log.case_id)
             if name := next((name for name in names if name in found), None):
                 found[name].append((log, report or grade_safely(log, self.policy)))
+            if (place := f"at-{position}") in found:
+                placed[place] = log, report or grade_safely(log, self.policy)
+        found |= {place: [pair] for place, pair in placed.items() if not found[place]}
         for name in (name for name, fitting in found.items() if not fitting):
             remedy = "The report and `keptword verify --json` show each conversation's id."
             self._on_error(InputError(f"there is no conversation {name!r}", self._path, remedy))
