@@ -15,6 +15,10 @@ def test_the_week_ends_with_an_alert_and_a_rollback_on_the_page(browser, tmp_pat
             assert any("The week is over" in line for line in process.stdout), process.stderr.read()
             with watched_page(browser, link) as page:
                 assert "Rolled back: v2 has 0%" in page.inner_text(".rollout")
+                for width in (390, 700, 900, 1300):
+                    page.set_viewport_size({"width": width, "height": 900})
+                    table = page.locator(".rollout .scroller")
+                    assert table.evaluate("box => box.scrollWidth - box.clientWidth") == 0
                 alert = page.locator(".alert").first
                 assert "worse for release v2" in alert.inner_text()
                 alert.locator("a").first.click()
