@@ -1,6 +1,8 @@
-"""Content hashes, written as ``sha256:<hex>``."""
+"""Content hashes, written as ``sha256:<hex>``.
 
-import hashlib
+`hashlib` loads OpenSSL, so it is imported on first use: grading seldom needs it.
+"""
+
 import json
 from pathlib import Path
 from typing import Any
@@ -9,10 +11,14 @@ import msgspec
 
 
 def hash_bytes(data: bytes) -> str:
+    import hashlib
+
     return "sha256:" + hashlib.sha256(data).hexdigest()
 
 
 def hash_file(path: Path) -> str:
+    import hashlib
+
     with path.open("rb") as file:
         return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
 
