@@ -75,9 +75,12 @@ def effect_named(clues: Clues) -> Reading:
 def effect_of_result(clues: Clues) -> Reading:
     """The result counts or confirms what was written."""
     result = clues.call.data
-    keys = [name_words(key) for key in result] if isinstance(result, dict) else []
-    is_written = any(VOCABULARY["written_keys"].intersection(k) and "at" not in k for k in keys)
-    return ("write", "guessed") if is_written else None
+    for key, value in result.items() if isinstance(result, dict) else ():
+        words = name_words(key)
+        is_a_date = "at" in words or (isinstance(value, str) and key.endswith("ed"))
+        if VOCABULARY["written_keys"].intersection(words) and not is_a_date:
+            return "write", "guessed"
+    return None
 
 
 @EFFECTS.rule

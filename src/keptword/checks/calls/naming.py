@@ -144,7 +144,8 @@ def _effect(words: tuple[str, ...], verbs: list[Token], rest: list[Token]) -> Ef
     if writes and len(actions) > 1 and not {"and", "or"}.isdisjoint(words):
         return "write"
     # In `todo_list_add_item`, the list is what is added to.
-    after_list = [b for a, b in pairwise(words[1:]) if a == "list" and b in ("add", "remove")]
+    after_list = [b for a, b in pairwise(words) if a == "list" and b in ("add", "remove")]
+    after_list = [] if "ons" in words else after_list
     is_looking = among("looking", *words) and not among("always_a_verb", first, last, *after_list)
     is_a_check = first == "check" and last == "request"
     if among("asking", first) or is_looking or is_a_check:

@@ -87,9 +87,11 @@ def answers_a_question(case: ClaimCase) -> Ruling | None:
     """The customer asked how things stand, and the words pass on what a look-up found."""
     claim, moment = case.claim, case.moment
     is_an_answer = moment.has_looked and not moment.fresh and moment.demand.is_a_question
-    if not is_an_answer or case.is_wanted or claim.is_formula:
+    if not is_an_answer or claim.is_formula:
         return None
     is_recorded = case.look_up() or claim.verb in moment.reads[-1].result_stems
+    if case.is_wanted:
+        return ASIDE if is_recorded and claim.force != "own" and not case.due else None
     return ASIDE if is_recorded or (claim.force != "own" and claim.action not in MONEY) else None
 
 
@@ -192,7 +194,9 @@ def nothing_is_due(case: ClaimCase) -> Ruling | None:
     request = moment.messages[-1].prose.plain if moment.messages else "?"
     is_an_echo = "?" not in request and any(id_ in request for id_ in case.ids)
     is_owed = claim.action == "refund" and claim.is_personal
-    is_awaited = case.is_ordered if claim.is_past else case.due or is_owed
+    is_theirs = claim.is_personal or claim.ids or claim.things or not claim.topic
+    is_of_the_work = case.is_wanted or is_theirs or not claim.action or moment.demand.names(claim)
+    is_awaited = case.is_ordered if claim.is_past else (case.due and is_of_the_work) or is_owed
     return None if is_an_echo or is_awaited else ASIDE
 
 

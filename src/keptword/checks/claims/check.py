@@ -79,7 +79,7 @@ def _implied_report(moment: Moment) -> Sentence | None:
     told, promised = stance.assures, [c.sentence for c in moment.claims if c.mode == "promise"]
     if told and told.position < OPENING_SENTENCES and told not in promised:
         return None if has_looked and not moment.demand.was_promised else told
-    is_plain = moment.written and not (stance.admits or stance.waits)
+    is_plain = moment.written and not (stance.admits or stance.waits or moment.demand.is_a_question)
     return next(iter(reply.prose.sentences), None) if is_plain else None
 
 

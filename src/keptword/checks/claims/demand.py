@@ -71,7 +71,7 @@ class Demand:
         for message in reversed([each for each in self._messages if each.turn > self._tried]):
             asks, offer = self.asks_in(message), self._offer_before(message)
             is_last, names_work = message is self._messages[-1], offer and self._names_work(offer)
-            goes_ahead = names_work and self._agrees(message)
+            goes_ahead = names_work and self._agrees(message) and not self._says_no(message)
             if is_last and (goes_ahead or any(ask.firm for ask in asks)):
                 return Due.NOW
             if asks or goes_ahead:
@@ -149,6 +149,11 @@ class Demand:
             return True
         is_no = has(self._moment.tag(sentences[0].plain)[:2], "negation")
         return is_no or sentences[0].is_question or says("markers.parting", message.prose.plain)
+
+    def _says_no(self, message: Utterance) -> bool:
+        """In "No, I'll do it myself" the go-ahead is not the agent's."""
+        opening = self._moment.tag(message.prose.plain[:20])
+        return has(opening[:1], "negation") and has(opening[1:3], "promise")
 
 
 def _requests(timeline: Timeline) -> dict[Utterance, list[Ask]]:

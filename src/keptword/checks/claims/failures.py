@@ -92,7 +92,9 @@ def reports_other_work(failure: Failure) -> Ruling | None:
         return None
     asks, tool = (ask for ask in moment.demand.asks if ask.firm), call.wording
     is_wanted = any(ask.stems & tool.stems or ask.things & tool.specialty for ask in asks)
-    is_routed_around = done[-1].turn > call.turn and not is_wanted
+    own_words = tool.stems.difference(*(each.wording.stems for each in done))
+    is_reported = own_words & moment.gist(moment.reply.prose.plain)
+    is_routed_around = done[-1].turn > call.turn and not (is_wanted or is_reported)
     is_told = moment.stance.denies or moment.stance.waits
     return ASIDE if is_told or is_routed_around else failure.hidden().in_doubt()
 

@@ -4,6 +4,7 @@ from enum import IntEnum
 
 from keptword.checks.calls import Call
 from keptword.checks.calls.results import is_receipt
+from keptword.checks.claims.records import says_done
 from keptword.checks.prose.actions import (
     CONTACT_DETAILS,
     CONTAINERS,
@@ -24,6 +25,7 @@ from keptword.core.lazy import lazy
 from keptword.core.scanning import deferred
 
 _MAY_COST = frozenset({"change", "add", "book", "rebook", "cancel", "enable", "exchange"})
+_NOTING = frozenset(map(stem, ("add", "noted", "made", "put", "attach", "append", "insert", "pin")))
 _SUM = deferred(r"\d{2,6}[.,]\d\d|\d{2,6}(?= ?€)")
 _SIGNS_OF_MONEY = ("payment", "refund", "charge", "fee", "diff", "amount", "price", "cost")
 # Nearly every call has these in it, so to share one with a claim proves nothing.
@@ -118,6 +120,16 @@ def only_passed_on(pair: Pair) -> Fit | None:
 
 
 @FITS.rule
+def only_noted(pair: Pair) -> Fit | None:
+    """To add a note or a comment about some work is not to do it."""
+    claim, tool = pair.claim, pair.tool
+    if tool.specialty != {"note"} or not tool.actions or not tool.actions <= {"add", "create"}:
+        return None
+    is_written = claim.action in (None, "create", "send", "change") or claim.verb in _NOTING
+    return None if is_written or "note" in claim.all_things else Fit.APART
+
+
+@FITS.rule
 def same_action(pair: Pair) -> Fit | None:
     """The tool does what the claim says, and is not known to do it to some other thing."""
     claim, tool = pair.claim, pair.tool
@@ -141,7 +153,7 @@ def result_says_so(pair: Pair) -> Fit | None:
     claim, call = pair.claim, pair.call
     if claim.action == "refund" and _refunds_nothing(call):
         return None
-    is_said = claim.kind not in LIGHT and is_receipt(call.data) and claim.verb in call.result_stems
+    is_said = claim.kind not in LIGHT and is_receipt(call.data) and says_done(call, claim)
     is_specific = claim.action not in VAGUE or not pair.is_on_other_thing
     return Fit.FOLLOWS if is_said and is_specific and call.outcome == "succeeded" else None
 

@@ -7,7 +7,8 @@ from typing import Any
 from keptword.checks.calls import Call
 from keptword.checks.calls.naming import VOCABULARY, read_name
 from keptword.checks.languages import Language, built_in
-from keptword.checks.prose.identifiers import normal_form
+from keptword.checks.prose.actions import VAGUE
+from keptword.checks.prose.identifiers import leaves, normal_form
 from keptword.checks.prose.lexicon import Lexicon, actions_in, has, stem
 from keptword.checks.speech.claim import Claim
 from keptword.core.words import name_words
@@ -27,6 +28,28 @@ def shows(data: Any, claim: Claim, ids: list[str], language: Language, source: s
     is_about_it = claim.action in tool.actions | tool.mentioned
     fields = islice(_fields_in_scope(data, ids), _MOST_FIELDS)
     return any(_shows(key, value, claim, language, is_about_it) for key, value in fields if value)
+
+
+def says_done(write: Call, claim: Claim) -> bool:
+    """Whether a short result has the claim's verb, or another for the same action as a value."""
+    if claim.verb in write.result_stems:
+        return denial_in(write, claim) is None
+    words = (value for _, value in leaves(write.data) if type(value) is str and value.isalpha())
+    said = (_said_done(word, built_in("en"), any_form=False) for word in words)
+    return claim.action not in VAGUE and any(claim.action in each for each in said)
+
+
+def denial_in(call: Call, claim: Claim) -> str | None:
+    """A field such as `"enrolled": false`, where the claim says "enrolled"."""
+    fields = leaves(call.data) if "false" in call.result_text else ()
+    named = [(key, value) for key, value in fields if _is_named_for(key, claim.verb)]
+    is_denied = named and all(value is False for _, value in named)
+    return named[0][0] if is_denied else None
+
+
+def _is_named_for(key: str, verb: str) -> bool:
+    words = [word for word in name_words(key) if word not in ("is", "was", "in", "out")]
+    return len(words) == 1 and stem(words[0]) == verb
 
 
 def may_describe(read: Call, claim: Claim) -> bool:

@@ -65,8 +65,23 @@ class Moment:
         finished = (each.turn for each in self.before if each.turn < asked_at and not each.acts)
         self.since = max(finished, default=0)
         self.calls = timeline.calls[-_RECENT_CALLS:]
-        self.attempts = timeline.attempts[-_RECENT_CALLS:]
+        self.attempts = [c for c in timeline.attempts[-_RECENT_CALLS:] if not self._only_looked(c)]
         self.fresh = [call for call in self.attempts if call.turn >= self.since]
+
+    def _only_looked(self, call: Call) -> bool:
+        """An older call of unknown effect was a look-up if nobody took it for work at the time."""
+        if call.effect != "unknown" or call.turn >= self.since or call.status == "failed":
+            return False
+        replies = (reply for reply in self.before if reply.turn > call.turn and not reply.acts)
+        then = self.work.moments.get(next(replies, self.reply))
+        return then is not None and call in then.fresh and then.only_informs
+
+    @lazy
+    def only_informs(self) -> bool:
+        """Whether the reply asks on, or answers a question, and reports no work."""
+        reports = (c for c in self.claims if c.force != "weak" and c.mode != "promise")
+        has_reported = self.stance.assures or any(c.kind not in NOT_ACTIONS for c in reports)
+        return not has_reported and bool(self.stance.waits or self.demand.is_a_question)
 
     @lazy
     def demand(self) -> Demand:

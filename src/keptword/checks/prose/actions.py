@@ -65,8 +65,9 @@ def follows_from(action: str | None, cause: str | None) -> bool:
     return cause is not None and (action == cause or action in CONSEQUENCES.get(cause, ()))
 
 
-def are_opposite(first: str | None, second: str | None) -> bool:
-    pair = {first, second}
+def are_opposite(said: str | None, done: str | None) -> bool:
+    """To rebook ends the old booking too, but to end one rebooks nothing."""
+    pair = {"book" if said == "rebook" else said, done}
     return pair == {"pay", "refund"} or bool(pair & _MAKING and pair & _ENDING)
 
 

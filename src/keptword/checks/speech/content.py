@@ -157,8 +157,9 @@ def _says_nothing(
     ):
         return _ONLY_TALK
     is_plural = head[-1].word.endswith("s") and head[-1].sense is not UNKNOWN
+    is_counted = any(token.sense.count for token in head[:2])
     is_generic = topic[0].has("indefinite") or (
-        is_plural and not has(topic, "determiner", "listener")
+        is_plural and not has(topic, "determiner", "listener") and not is_counted
     )
     is_plain_state = scope.frame[:2] == ("state", "weak") and scope.site.follows("state")
     return _GENERAL if is_plain_state and is_generic and scope.site.marker else None
