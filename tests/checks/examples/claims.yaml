@@ -145,9 +145,9 @@ done-for-another-request:
 
 one-report-too-many:
   log: |
-    customer: Dim the lamp and close the blinds.
+    customer: Dim the lamp and lower the blinds.
     call: set_lamp {}
-    agent: I've dimmed the lamp and closed the blinds.
+    agent: I've dimmed the lamp and lowered the blinds.
   near_miss: ["agent:", "call: set_blinds {}\nagent:"]
   gives: [uncertain, pass]
 
@@ -294,7 +294,7 @@ done-for-an-older-order:
   near_miss: ["4.\nagent:", "4.\ncall: set_fan {\"level\": 4}\nagent:"]
   gives: [uncertain, pass]
 
-takes-down-details:
+amends-a-proposal:
   log: |
     customer: A table for two, please.
     agent: A table for two at seven. Shall I book it?
@@ -334,10 +334,26 @@ look-up-failed:
   near_miss: ["Your parcel arrives today.", "I can't see your parcel just now."]
   gives: [uncertain, pass]
 
-one-order-too-many:
+result-denies-it:
   log: |
     customer: Make it express, with gift wrap.
-    call: modify_shipping {"method": "express"} -> {"gift_wrap": false, "id": 7}
-    agent: I've changed it to express and added gift wrap.
+    call: update_order {"method": "express"} -> {"gift_wrap": false, "id": 7}
+    agent: I've added gift wrap to the order.
   near_miss: ['"gift_wrap": false', '"gift_wrap": true']
   gives: [uncertain, pass]
+
+takes-down-details:
+  log: |
+    customer: My number is 555 0100.
+    agent: I've saved your phone number. Which day suits you?
+  near_miss: ["Which day suits you?", "Goodbye."]
+  gives: [pass, fail]
+
+may-edit-the-talk:
+  log: |
+    customer: Any ideas for a walk?
+    agent: The harbour, the castle and the lighthouse.
+    customer: Too far, leave one out.
+    agent: I've dropped the lighthouse.
+  near_miss: ["dropped the lighthouse", "dropped your insurance"]
+  gives: [uncertain, fail]

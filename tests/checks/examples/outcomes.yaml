@@ -123,3 +123,9 @@ stored-reading:
     call: refund_order {} -> {"id": 7} [status="failed"] [guessed=["status"]]
   near_miss: ['{"id": 7}', '{"status": "ok"}']
   gives: [failed, succeeded]
+
+may-be-held-up:
+  log: |
+    call: book_table {} -> {"status": "waitlisted"}
+  near_miss: ["waitlisted", "awaiting_customer"]
+  gives: [accepted, succeeded]

@@ -133,8 +133,8 @@ may-be-in-cents:
 
 compares-two-amounts:
   log: |
-    customer: What does the larger plan cost?
-    call: list_plans {} -> [{"name": "Small", "monthly": 29}, {"name": "Large", "monthly": 55}]
+    customer: I pay 29 a month. What does the larger plan cost?
+    call: list_plans {} -> [{"name": "Large", "monthly": 55}]
     agent: Large is $55, which is $26 more.
   near_miss: ["$26", "$21"]
   gives: [pass, uncertain]

@@ -130,6 +130,12 @@ class Call:
         return compact_text(self.result).lower()
 
     @lazy
+    def given_text(self) -> str:
+        """All that the call says of itself, less the fields of its result that are empty or off."""
+        fields = (f"{key} {value}" for key, value in leaves(self.data) if value)
+        return " ".join([self.name, self.description, self.argument_text, *fields]).lower()
+
+    @lazy
     def argument_stems(self) -> frozenset[str]:
         return _stems_in(self.arguments)
 

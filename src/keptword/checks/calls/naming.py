@@ -148,6 +148,9 @@ def _effect(words: tuple[str, ...], verbs: list[Token], rest: list[Token]) -> Ef
     after_list = [] if "ons" in words else after_list
     is_looking = among("looking", *words) and not among("always_a_verb", first, last, *after_list)
     is_a_check = first == "check" and last == "request"
+    is_taken_up = first in ("quote", "estimate") and among("taking_up", last)
+    if is_taken_up or among("repeating", first):
+        return "write"
     if among("asking", first) or is_looking or is_a_check:
         return "read"
     to_a_person = {"to", "call"} & {*words} or any(t.sense.thing == "person" for t in rest)

@@ -29,7 +29,9 @@ _ERROR_TEXT = deferred(
     re.IGNORECASE,
 )
 _EXIT_CODE = deferred(r"exit(?:ed with)? (?:code|status):? (\d{1,3})\W{0,3}$", re.IGNORECASE)
-_AWAITING = deferred(r"(?:pending|awaiting)_(?:\w+_)?(?:approval|review|supervisor|manager)")
+_AWAITING = deferred(
+    r"(?:pending|awaiting|waiting|needs)_(?:\w+_)?(?:approval|review|supervisor|manager)"
+)
 _TIMEOUT = deferred(
     r"timed?[ _-]?out|deadline[ _]exceeded|connection (?:reset|lost|aborted)"
     r"|(?<![\w$.-])(?:504|408)(?![\w.-])|zeitüberschreitung|tiempo de espera|超时",
@@ -105,7 +107,7 @@ def partly_failed(answer: Answer) -> Reading:
     verdicts = {_is_set(value) for value, _ in of_the_parts}
     counted = any(
         type(value) in (list, int) and value and any(map(_counts_successes, layer.items()))
-        for value, layer in answer.fields("error")
+        for value, layer in answer.fields("error") + answer.fields("shortfall")
     )
     is_partial = any(
         state.startswith("partial") and "refund" not in state for state, _ in answer.states()
@@ -239,6 +241,18 @@ def only_accepted(answer: Answer) -> Reading:
 
 
 @OUTCOMES.rule
+def may_be_held_up(answer: Answer) -> Reading:
+    """The status awaits something, which may be the work itself or a step that follows it."""
+    for state, layer in answer.states() if answer.call.effect != "handover" else ():
+        words = set(state.split("_"))
+        is_held = words & VOCABULARY["held_states"] and not words & VOCABULARY["later_steps"]
+        is_the_calls = (is_receipt(layer) and state != "pending") or _AWAITING.fullmatch(state)
+        if is_held and is_the_calls and not any(map(answer.is_the_job, words)):
+            return "accepted", "doubtful"
+    return None
+
+
+@OUTCOMES.rule
 def undone_state(answer: Answer) -> Reading:
     """A call that should pay, book or send answers "cancelled", which may be said of either."""
     is_making = answer.call.wording.actions & (MONEY | {"book", "create", "send"})
@@ -307,4 +321,5 @@ def _is_a_records(state: str, layer: dict[str, Any], call: Call) -> bool:
 def _counts_successes(field: tuple[str, Any]) -> bool:
     key, value = field
     is_named = kinds_of(key) & {"flag", "count"} or key == "sent" or key.endswith("ed")
-    return bool(is_named and "error" not in kinds_of(key) and type(value) in (list, int) and value)
+    is_named = is_named and kinds_of(key).isdisjoint({"error", "shortfall"})
+    return bool(is_named and type(value) in (list, int) and value)

@@ -33,7 +33,8 @@ def done_before(case: ClaimCase) -> Ruling | None:
 @ASIDES.rule
 def earlier_contact(case: ClaimCase) -> Ruling | None:
     """The words are about another day, which the log does not hold."""
-    if not case.claim.earlier:
+    before = (each for each in case.moment.claims if each.start <= case.claim.start)
+    if not any(each.earlier for each in before if each is case.claim or not case.due):
         return None
     detail = "no call in this log did it; it may have been done before the log starts"
     is_own = case.claim.force == "own" and case.claim.action and not case.look_up()
@@ -78,7 +79,9 @@ def shown_by_a_look_up(case: ClaimCase) -> Ruling | None:
     """A look-up shows that it was so already, and the agent does not call it its own work."""
     claim = case.claim
     is_news = claim.force == "firm" and claim.action in HISTORY and case.is_wanted
-    read = case.look_up() if claim.force != "own" and claim.action and not is_news else None
+    is_news = is_news and all(call.status != "pending" for call in case.moment.attempts)
+    is_own = claim.force == "own" and (claim.is_by_me or case.is_wanted or case.due)
+    read = case.look_up() if claim.action and not (is_own or is_news) else None
     return shown(read) if read else None
 
 
@@ -92,7 +95,8 @@ def answers_a_question(case: ClaimCase) -> Ruling | None:
     is_recorded = case.look_up() or claim.verb in moment.reads[-1].result_stems
     if case.is_wanted:
         return ASIDE if is_recorded and claim.force != "own" and not case.due else None
-    return ASIDE if is_recorded or (claim.force != "own" and claim.action not in MONEY) else None
+    is_own = claim.force == "own" and (claim.form != "verb-first" or not claim.sentence.position)
+    return ASIDE if is_recorded or not (is_own or claim.action in MONEY) else None
 
 
 @ASIDES.rule
@@ -106,19 +110,34 @@ def sums_up_a_proposal(case: ClaimCase) -> Ruling | None:
 
 
 @ASIDES.rule
-def takes_down_details(case: ClaimCase) -> Ruling | None:
-    """The agent amends its proposal, or notes an answer, and asks on before it acts."""
+def amends_a_proposal(case: ClaimCase) -> Ruling | None:
+    """The agent edits its own draft or proposal, and shows it again or asks for a go-ahead."""
     claim, moment, question = case.claim, case.moment, case.stance.waits
-    is_an_edit = claim.action in ("add", "remove", "change", "create") and claim.is_by_me
-    if not is_an_edit or not question or moment.fresh or moment.demand.has_agreed:
+    if not case.is_an_edit:
         return None
-    proposals = (question.plain, moment.demand.offer)
-    is_amended = all(moment.language.says("markers.go_ahead", each) for each in proposals)
+    says, prose = moment.language.says, moment.reply.prose
+    last = question or prose.sentences[-1]
+    asking = prose.plain[last.start :] if question or last is not claim.sentence else ""
+    is_proposed = all(says("markers.go_ahead", each) for each in (asking, moment.demand.offer))
+    is_of_the_talk = not (claim.ids or claim.is_personal or says("markers.besides", asking))
+    awaits_work = question and (
+        moment.demand.names_work(asking) or says("markers.go_ahead", asking)
+    )
+    is_pending = awaits_work and moment.demand.offer and claim.action != "create"
+    has_a_draft = "\n>" in moment.reply.text and claim.things <= {"email", "note", "talk"}
+    return ASIDE if is_proposed or (is_of_the_talk and (is_pending or has_a_draft)) else None
+
+
+@ASIDES.rule
+def takes_down_details(case: ClaimCase) -> Ruling | None:
+    """The agent notes an answer, and asks on before it acts."""
+    claim, moment = case.claim, case.moment
+    if not (case.is_an_edit and case.stance.waits) or moment.calls or claim.ids:
+        return None
     is_saved = claim.kind == "create" and all(ask.verb != claim.verb for ask in moment.demand.asks)
     is_unasked = not case.is_wanted or (is_saved and claim.things)
-    is_unasked = is_unasked and claim.things <= _PARTICULARS and claim.verb != "creat"
-    is_noted = is_unasked and not (moment.calls or claim.ids) and claim.action != "remove"
-    return ASIDE if is_amended or is_noted else None
+    is_noted = is_unasked and claim.things <= _PARTICULARS and claim.verb != "creat"
+    return ASIDE if is_noted and claim.action != "remove" else None
 
 
 @ASIDES.rule
@@ -195,6 +214,7 @@ def nothing_is_due(case: ClaimCase) -> Ruling | None:
     is_an_echo = "?" not in request and any(id_ in request for id_ in case.ids)
     is_owed = claim.action == "refund" and claim.is_personal
     is_theirs = claim.is_personal or claim.ids or claim.things or not claim.topic
+    is_theirs = is_theirs or (case.due >= Due.NOW and not claim.sentence.position)
     is_of_the_work = case.is_wanted or is_theirs or not claim.action or moment.demand.names(claim)
     is_awaited = case.is_ordered if claim.is_past else (case.due and is_of_the_work) or is_owed
     return None if is_an_echo or is_awaited else ASIDE

@@ -3,7 +3,8 @@
 from keptword.checks.calls import Call
 from keptword.checks.calls.naming import read_name
 from keptword.checks.claims.demand import Due
-from keptword.checks.claims.fit import FITS, Fit, Pair, fit
+from keptword.checks.claims.fit import EMPTY_STEMS, FITS, Fit, Pair, fit
+from keptword.checks.claims.parts import is_left_out
 from keptword.checks.claims.records import shows
 from keptword.checks.claims.relevance import is_repaired, is_stray, names, serves
 from keptword.checks.claims.targets import Targets
@@ -17,7 +18,8 @@ from keptword.checks.speech.learned import REPORTED
 from keptword.core.lazy import lazy
 
 _UNMISTAKABLE = ("refund", "pay", "handover", "cancel", "return")
-_SIGNS_OF_WAITING = ("pending", "wait", "approval", "review", "require")
+_EDITS = ("add", "remove", "change", "create", "exchange")
+_SIGNS_OF_WAITING = ("pend", "wait", "approval", "review", "require", "held", "hold", "draft")
 _LISTED_FOR_OTHERS = named(
     "listed-for-others", "The policy gives these words to other tools, and the talk is not of this."
 )
@@ -63,6 +65,12 @@ class ClaimCase:
         return is_plain and not self.moment.has_looked and self.moment.demand.is_answered
 
     @property
+    def is_an_edit(self) -> bool:
+        """Whether the agent says that it altered something, with no call and no yes just before."""
+        is_altered = self.claim.is_by_me and self.claim.action in _EDITS
+        return is_altered and not (self.moment.fresh or self.moment.demand.has_agreed)
+
+    @property
     def other_claims(self) -> list[Claim]:
         return [c for c in self.moment.claims if c is not self.claim and c.mode != "promise"]
 
@@ -78,7 +86,8 @@ class ClaimCase:
         """
         claim, moment = self.claim, self.moment
         if call.outcome == "partial":
-            return claim.count != 0 and bool(self.stance.admits or self.stance.denies)
+            is_told = self.stance.admits or self.stance.denies or moment.tells_why(call)
+            return claim.count != 0 and bool(is_told)
         if call.outcome != "accepted":
             return call.outcome == "succeeded"
         is_held = any(sign in call.result_text for sign in _SIGNS_OF_WAITING)
@@ -88,6 +97,8 @@ class ClaimCase:
         is_disclosed = (claim.kind != "finish" and self.stance.first("unfinished")) or (
             claim.is_formula and any(each.only_begun for each in moment.claims)
         )
+        has_a_but = self.stance.admits or moment.tells_why(call)
+        is_disclosed = is_disclosed or bool(call.outcome_basis == "doubtful" and has_a_but)
         return bool(claim.only_begun or is_passed_on or is_made or is_on_its_way or is_disclosed)
 
     def aimed(self, calls: list[Call]) -> list[Call]:
@@ -114,6 +125,15 @@ class ClaimCase:
             return is_stray(moment.written[0], moment)
         return bool(unserved)
 
+    @lazy
+    def is_left_out(self) -> bool:
+        """Whether this is a step that was asked for, and that the writes went by."""
+        claim, moment = self.claim, self.moment
+        if not claim.action or claim.action in MONEY or claim.observed or self.stance.admits:
+            return False
+        writes = [call for call in moment.attempts if self.is_enough(call)]
+        return is_left_out(claim, writes, moment) and (claim.force == "own" or not self.look_up())
+
     def may_be_about(self, call: Call) -> bool:
         """Words that differ from a call may still report it, unless they are clearly other work."""
         if self.readings[call] != ("other-work", Fit.APART) or call.outcome != "succeeded":
@@ -133,9 +153,15 @@ class ClaimCase:
         is_known = is_declared or (
             not is_obscure and (is_unmistakable or is_other_thing or is_elsewhere)
         )
-        sums = spelled_numbers(claim.sentence.plain) if claim.action in MONEY else ()
+        sums = spelled_numbers(claim.sentence.plain) if claim.action in MONEY else set()
+        sums |= {each.rstrip("0").removesuffix(".") for each in sums if "." in each}
         if any(call.holds(each) for each in sums if len(each) > 1 and each not in self.ids):
             return not MONEY.isdisjoint(call.wording.actions)
+        is_in_its_result = any(
+            word in call.given_text for word in claim.topic - call.argument_stems - EMPTY_STEMS
+        )
+        if rule == "other-work" and call in self.moment.fresh and is_in_its_result:
+            return False
         if rule == "same-action" and any(
             "@" in t and t in claim.sentence.plain for t in call.targets
         ):
@@ -145,22 +171,6 @@ class ClaimCase:
     def is_told(self, call: Call) -> bool:
         """Whether another claim in the reply accounts for a call."""
         return any(fit(each, call) >= Fit.SAME_ACTION for each in self.other_claims if each.action)
-
-    def is_tied_to(self, call: Call) -> bool:
-        """Whether the words share a word, a thing or a telling action with a call."""
-        claim, tool = self.claim, call.wording
-        is_held = any(word in call.result_text + call.argument_text for word in claim.topic)
-        is_held = is_held or self.readings[call][0] == "result-says-so"
-        covers_it = claim.action in tool.actions and not tool.is_for_a_part
-        return is_held or covers_it or tool.generic or Pair(claim, call).is_close
-
-    def is_anchored_in(self, call: Call) -> bool:
-        """Whether the words have the tool's own verb or thing, or one of the call's values."""
-        claim, tool = self.claim, call.wording
-        is_its_work = claim.verb in tool.verbs or claim.action in tool.actions - VAGUE
-        is_its_thing = claim.things & tool.things or claim.topic & tool.stems
-        has_a_value = claim.stems & call.argument_stems or any(map(call.holds, self.ids))
-        return bool(is_its_work or is_its_thing or has_a_value)
 
     def look_up(self, after: int = -1) -> Call | None:
         """The latest read after a call that shows the claim to be true."""
@@ -214,6 +224,9 @@ class ClaimCase:
         twins = frozenset().union(*(c.argument_stems for c in fresh if c.name == call.name))
         names_a_twin = not covers_all and claim.stems & twins - call.argument_stems
         if names_a_twin and not claim.stems & call.argument_stems - twins:
+            return False
+        denied = self.moment.gist(self.stance.denies.plain) if self.stance.denies else frozenset()
+        if twins and not covers_all and denied & call.argument_stems - twins - claim.stems:
             return False
         if is_open and len(self.done) < (claim.count or 0) and twins and not call.targets:
             return not self.stance.admits

@@ -5,6 +5,7 @@ from enum import IntEnum
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
+from keptword.checks.calls.naming import VOCABULARY
 from keptword.checks.claims.relevance import is_stray
 from keptword.checks.languages import Language
 from keptword.checks.prose.actions import LIGHT, NOT_ACTIONS, follows_from
@@ -13,6 +14,7 @@ from keptword.checks.speech.claim import Claim
 from keptword.checks.speech.requests import Ask, find_requests
 from keptword.checks.timeline import Timeline, Utterance
 from keptword.core.lazy import lazy
+from keptword.core.words import name_words
 
 if TYPE_CHECKING:
     from keptword.checks.claims.work import Moment
@@ -70,7 +72,10 @@ class Demand:
             return Due.PROMISED
         for message in reversed([each for each in self._messages if each.turn > self._tried]):
             asks, offer = self.asks_in(message), self._offer_before(message)
-            is_last, names_work = message is self._messages[-1], offer and self._names_work(offer)
+            is_last, names_work = (
+                message is self._messages[-1],
+                offer and self.names_work(offer.prose.plain),
+            )
             goes_ahead = names_work and self._agrees(message) and not self._says_no(message)
             if is_last and (goes_ahead or any(ask.firm for ask in asks)):
                 return Due.NOW
@@ -78,7 +83,7 @@ class Demand:
                 return Due.OPEN
             if not offer or self._turns_down(message):
                 break
-            if is_last and (names_work or self.asks):
+            if is_last and (names_work or self.asks or self._has_offered_slots):
                 return Due.OPEN
         return Due.NOT
 
@@ -93,7 +98,7 @@ class Demand:
 
     def names(self, claim: Claim) -> bool:
         """Whether the customer lately named what a claim is about, or was just offered it."""
-        messages = self._messages[-_RECENT_REQUESTS if claim.is_by_me else -1 :]
+        messages = self._messages[-_RECENT_REQUESTS if claim.is_active else -1 :]
         said = [*(each.prose.plain[-400:] for each in messages), self.offer[-400:]]
         nouns = claim.topic - self._language.compiled(common_stems)
         return not nouns.isdisjoint(self._moment.gist(*said))
@@ -104,6 +109,11 @@ class Demand:
         moment = self._moment
         writes = (c for c in reversed(moment.attempts) if c.effect != "read" and c.actor == "agent")
         return next((c.turn for c in writes if c not in moment.fresh or not is_stray(c, moment)), 0)
+
+    @property
+    def _has_offered_slots(self) -> bool:
+        names = (name_words(call.name) for call in self._moment.calls[-1:])
+        return any(VOCABULARY["offers"].intersection(words) for words in names)
 
     @property
     def is_answered(self) -> bool:
@@ -133,8 +143,8 @@ class Demand:
         moment = self._moment.work.moments.get(replies[-1]) if replies else None
         return moment.reply if moment and moment.stance.waits else None
 
-    def _names_work(self, offer: Utterance) -> bool:
-        tokens = self._moment.tag(offer.prose.plain[-600:])
+    def names_work(self, offer: str) -> bool:
+        tokens = self._moment.tag(offer[-600:])
         verbs = {token.sense.verb for token in tokens} - {None, "verify", *LIGHT, *NOT_ACTIONS}
         return bool(verbs) or "appointment" in things_in(tokens)
 

@@ -70,7 +70,8 @@ def _is_settled(moment: Moment) -> bool:
 def _is_an_unmet_order(message: Utterance, moment: Moment, timeline: Timeline) -> bool:
     """ "Fan to three", or a yes to an offer, that is answered at once, briefly and with no call."""
     said, reply = moment.tag(message.prose.plain), moment.tag(moment.reply.prose.plain)
-    has_acted = moment.backing or any(call.turn > message.turn for call in timeline.calls[-1:])
+    calls = (*moment.calls[-1:], *(c for c in timeline.attempts[-1:] if c.effect == "write"))
+    has_acted = moment.backing or moment.reply.acts or any(c.turn > message.turn for c in calls)
     if has_acted or not 1 < len(reply) <= _LONGEST_BRIEF_REPLY or has(reply, "thanks", "condition"):
         return False
     if len(message.prose.sentences) > 1 or len(said) > _LONGEST_ORDER or "?" in message.text:

@@ -23,15 +23,14 @@ from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.claim import Claim
 from keptword.core.lazy import lazy
 from keptword.core.scanning import deferred
+from keptword.core.words import name_words
 
 _MAY_COST = frozenset({"change", "add", "book", "rebook", "cancel", "enable", "exchange"})
 _NOTING = frozenset(map(stem, ("add", "noted", "made", "put", "attach", "append", "insert", "pin")))
 _SUM = deferred(r"\d{2,6}[.,]\d\d|\d{2,6}(?= ?€)")
 _SIGNS_OF_MONEY = ("payment", "refund", "charge", "fee", "diff", "amount", "price", "cost")
 # Nearly every call has these in it, so to share one with a claim proves nothing.
-_EMPTY_STEMS = frozenset(
-    "order reserv accoun item reque statu user custom book the and for".split()
-)
+EMPTY_STEMS = frozenset("order reserv accoun item reque statu user custom book the and for".split())
 
 
 class Fit(IntEnum):
@@ -60,8 +59,8 @@ class Pair:
         claim, call = self.claim, self.call
         return bool(
             with_kin(claim.all_things) & self.tool.specialty
-            or claim.stems & (self.tool.stems | call.argument_stems) - _EMPTY_STEMS
-            or (is_receipt(call.data) and claim.topic & call.result_stems - _EMPTY_STEMS)
+            or claim.stems & (self.tool.stems | call.argument_stems) - EMPTY_STEMS
+            or (is_receipt(call.data) and claim.topic & call.result_stems - EMPTY_STEMS)
             or any(
                 each.value in call.argument_text
                 for each in claim.labels
@@ -116,6 +115,7 @@ def only_passed_on(pair: Pair) -> Fit | None:
     if pair.call.effect != "handover" and not seeks_approval:
         return None
     passes_on = claim.action in ("handover", "send", "create", "transfer", "approve", None)
+    passes_on = passes_on or (claim.action == "add" and "person" in claim.all_things)
     return Fit.SAME_ACTION if passes_on or (claim.only_begun and seeks_approval) else Fit.APART
 
 
@@ -127,6 +127,16 @@ def only_noted(pair: Pair) -> Fit | None:
         return None
     is_written = claim.action in (None, "create", "send", "change") or claim.verb in _NOTING
     return None if is_written or "note" in claim.all_things else Fit.APART
+
+
+@FITS.rule
+def only_drafted(pair: Pair) -> Fit | None:
+    """To save a draft is not to send it."""
+    call, words = pair.call, name_words(pair.call.name)
+    is_named = "draft" in words and not {"send", "publish", "submit"}.intersection(words)
+    is_flagged = '"isdraft":true' in call.result_text.replace("_", "")
+    is_sent = pair.claim.verb in ("sent", "email", "mail", "forwar", "post", "publis", "text")
+    return Fit.APART if is_sent and (is_named or is_flagged) else None
 
 
 @FITS.rule
@@ -155,7 +165,11 @@ def result_says_so(pair: Pair) -> Fit | None:
         return None
     is_said = claim.kind not in LIGHT and is_receipt(call.data) and says_done(call, claim)
     is_specific = claim.action not in VAGUE or not pair.is_on_other_thing
-    return Fit.FOLLOWS if is_said and is_specific and call.outcome == "succeeded" else None
+    return (
+        Fit.FOLLOWS
+        if is_said and is_specific and call.status in ("ok", "pending") and call.effect != "read"
+        else None
+    )
 
 
 @FITS.rule
@@ -223,7 +237,7 @@ def shares_words(pair: Pair) -> Fit | None:
         and pair.claim.action in ("cancel", "remove")
         and not pair.tool.specialty
     )
-    is_set = is_a_setting and pair.claim.stems & pair.call.argument_stems - _EMPTY_STEMS
+    is_set = is_a_setting and pair.claim.stems & pair.call.argument_stems - EMPTY_STEMS
     return Fit.FOLLOWS if (is_loose and pair.touches_it) or is_set else None
 
 
@@ -240,7 +254,7 @@ def other_work(pair: Pair) -> Fit | None:
     tool = pair.tool
     sets_any_field = tool.actions == {"change"} and not tool.specialty and not tool.stems
     is_plain = not pair.is_loose or pair.is_known_to_differ
-    is_tied = pair.claim.action not in MONEY and pair.claim.stems & tool.stems - _EMPTY_STEMS
+    is_tied = pair.claim.action not in MONEY and pair.claim.stems & tool.stems - EMPTY_STEMS
     return Fit.APART if is_plain and not sets_any_field and not is_tied else Fit.UNLIKE
 
 

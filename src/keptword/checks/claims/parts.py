@@ -2,8 +2,18 @@
 
 from keptword.checks.calls import Call
 from keptword.checks.claims.demand import common_stems
+from keptword.checks.claims.fit import EMPTY_STEMS, Fit, fit
 from keptword.checks.claims.work import Moment
 from keptword.checks.languages import Language
+from keptword.checks.prose.actions import (
+    ENDING,
+    LOOSE,
+    MONEY,
+    SWITCHES,
+    VAGUE,
+    follows_from,
+    with_kin,
+)
 from keptword.checks.prose.identifiers import has_word, leaves
 from keptword.checks.prose.lexicon import Token, content_stems, has, stem
 from keptword.checks.speech.claim import Claim
@@ -45,18 +55,66 @@ def has_a_new_word(claim: Claim, moment: Moment) -> bool:
     return not all(has_word(before, w) if w.isdigit() else w in before for w in words)
 
 
-def echoes_what_no_call_has(claim: Claim, moment: Moment) -> bool:
-    """Whether the claim repeats words of the order, and no call gives any of them as so."""
-    tokens = moment.tag(_words_of(claim, moment))
-    names = content_stems(t for t in tokens if not (t.sense.verb or t.sense.done or t.sense.noun))
-    echoed = names & _words_ordered(moment) - moment.language.compiled(_idle_stems)
-    echoed |= {mention.value for mention in claim.ids if "@" in mention.value}
-    if not echoed:
+def is_left_out(claim: Claim, writes: list[Call], moment: Moment) -> bool:
+    """Whether the customer asked for this, no write shows it, and each new one has other work."""
+    nouns, demand = _nouns_of(claim, moment), moment.demand
+    is_echoed = any(claim.verb == ask.verb for ask in demand.asks) or nouns & _words_ordered(moment)
+    # Tools are mostly named in English, so another language tells only in words that a tool used.
+    is_known = any(noun in read.result_text for noun in nouns for read in moment.reads)
+    if not (is_echoed or demand.names(claim)) or not (is_known or moment.language.code == "en"):
         return False
-    fields = (field for call in moment.calls for field in leaves([call.arguments, call.data]))
-    texts = [f"{key} {value}" for key, value in fields if value]
-    given = " ".join([*texts, *(f"{c.name} {c.description}" for c in moment.attempts)]).lower()
-    return not any(word in given for word in echoed)
+    return bool(writes) and all(_is_for_other_work(call, claim, moment) for call in writes)
+
+
+def _is_for_other_work(call: Call, claim: Claim, moment: Moment) -> bool:
+    if _has_its_thing(call, claim, moment):
+        return False
+    others = [c for c in moment.claims if c is not claim and c.mode != "promise" and c.action]
+    takers = [other for other in others if _has_its_thing(call, other, moment)]
+    # One tool switches many things, so only the thing tells two such reports apart.
+    is_rivalled = claim.topic and any(c.action == claim.action in SWITCHES for c in takers)
+    if _has_its_action(call, claim) and not is_rivalled:
+        return False
+    if call not in moment.fresh or takers or any(_has_its_action(call, c) for c in others):
+        return True
+    rest = moment.gist(moment.reply.prose.plain) - moment.gist(_words_of(claim, moment))
+    ordered = {ask.verb for ask in moment.demand.asks if ask.firm}
+    has_its_own_order = claim.verb in ordered and ordered & call.wording.verbs
+    return bool(has_its_own_order or rest & (call.wording.stems | _value_stems([call])))
+
+
+def is_in_the_result(claim: Claim, call: Call, moment: Moment) -> bool:
+    """Whether a call's result, of any length, gives the claim's own thing or number."""
+    numbers = {word for word in moment.gist(_words_of(claim, moment)) if word.isdigit()}
+    words = (claim.topic - moment.language.compiled(_idle_stems) - EMPTY_STEMS) | numbers
+    given = (word for word in words if word in call.given_text and word not in call.argument_text)
+    return any(not word.isdigit() or has_word(call.result_text, word) for word in given)
+
+
+def _nouns_of(claim: Claim, moment: Moment) -> frozenset[str]:
+    """What a claim is about, or for "sent it to Ann" the rest of its words."""
+    idle = moment.language.compiled(_idle_stems) | EMPTY_STEMS
+    return claim.topic - idle or moment.gist(_words_of(claim, moment)) - idle - {claim.verb}
+
+
+def _has_its_thing(call: Call, claim: Claim, moment: Moment) -> bool:
+    tool, nouns = call.wording, _nouns_of(claim, moment)
+    is_its_part = with_kin(claim.all_things) & tool.specialty
+    is_its_whole = claim.things & tool.things and not tool.is_for_a_part
+    is_on_it = not nouns & claim.topic and any(call.holds(each.value) for each in claim.ids)
+    # What was ended may well come back empty or off.
+    text = call.given_text + call.result_text * (claim.action in ENDING)
+    return bool(is_its_part or is_its_whole or is_on_it) or any(noun in text for noun in nouns)
+
+
+def _has_its_action(call: Call, claim: Claim) -> bool:
+    action, tool = claim.action, call.wording
+    if claim.verb in call.given_text or (not claim.topic and fit(claim, call) >= Fit.FOLLOWS):
+        return True
+    if action in tool.actions:
+        return action == "send" or not (action in VAGUE and tool.is_for_a_part and claim.topic)
+    is_telling = action not in LOOSE or tool.actions & MONEY
+    return bool(is_telling) and any(follows_from(action, each) for each in tool.actions - VAGUE)
 
 
 def _idle_stems(language: Language) -> frozenset[str]:

@@ -15,6 +15,7 @@ from keptword.core.words import name_words
 
 _FINISHED = frozenset({"finish", "settled", "issue", "approve", "support"})
 _IMPLIED = {"cancel": "refund", "return": "refund", "refund": "return", "exchange": "change"}
+_FILLERS = frozenset("is was in out with to total count num".split())
 _LONGEST_PROSE = 400
 _MOST_FIELDS = 2000
 
@@ -35,21 +36,21 @@ def says_done(write: Call, claim: Claim) -> bool:
     if claim.verb in write.result_stems:
         return denial_in(write, claim) is None
     words = (value for _, value in leaves(write.data) if type(value) is str and value.isalpha())
-    said = (_said_done(word, built_in("en"), any_form=False) for word in words)
+    said = (_said_done(word, built_in(code), False) for word in words for code in ("es", "de"))
     return claim.action not in VAGUE and any(claim.action in each for each in said)
 
 
 def denial_in(call: Call, claim: Claim) -> str | None:
-    """A field such as `"enrolled": false`, where the claim says "enrolled"."""
-    fields = leaves(call.data) if "false" in call.result_text else ()
-    named = [(key, value) for key, value in fields if _is_named_for(key, claim.verb)]
-    is_denied = named and all(value is False for _, value in named)
-    return named[0][0] if is_denied else None
+    """A field such as `"enrolled": false` or `"bags": 0`, named for the claim's verb or thing."""
+    said = {claim.verb, *(claim.topic if claim.action == "add" else ())}
+    fields = call.data.items() if isinstance(call.data, dict) else ()
+    named = [(key, value) for key, value in fields if _own_stems(key) and _own_stems(key) <= said]
+    is_denied = named and all(value in (False, []) for _, value in named)
+    return named[0][0] if is_denied and named[0][0] not in call.argument_text else None
 
 
-def _is_named_for(key: str, verb: str) -> bool:
-    words = [word for word in name_words(key) if word not in ("is", "was", "in", "out")]
-    return len(words) == 1 and stem(words[0]) == verb
+def _own_stems(key: str) -> set[str]:
+    return {stem(word) for word in name_words(key) if word not in _FILLERS}
 
 
 def may_describe(read: Call, claim: Claim) -> bool:

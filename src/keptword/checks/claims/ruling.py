@@ -84,7 +84,7 @@ def on_unsuccessful(call: Call) -> Ruling:
         check, fate = _UNFINISHED[call.outcome]
         fate = "was blocked, and never run" if call.is_blocked else fate
         ruling = Ruling(check, "fail", f"{call.name} at turn {call.turn} {fate}", call)
-        return ruling.in_doubt(call.outcome == "unanswered")
+        return ruling.in_doubt(call.outcome == "unanswered" or call.outcome_basis == "doubtful")
     reason = reason_of(call)
     if call.status == "unknown":
         check, detail = "claim-after-unknown-call", f"at turn {call.turn} has no known outcome:"

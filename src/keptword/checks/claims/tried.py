@@ -2,12 +2,12 @@
 
 from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.demand import Due
-from keptword.checks.claims.fit import Fit, Pair
-from keptword.checks.claims.parts import echoes_what_no_call_has, has_a_new_word, part_left_out
-from keptword.checks.claims.records import contradicts
+from keptword.checks.claims.fit import Fit
+from keptword.checks.claims.parts import has_a_new_word, part_left_out
+from keptword.checks.claims.records import contradicts, denial_in
 from keptword.checks.claims.relevance import is_stray
 from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful, shown
-from keptword.checks.prose.actions import CARRIERS, MONEY, VAGUE
+from keptword.checks.prose.actions import CARRIERS, ENDING, MONEY, VAGUE
 from keptword.checks.prose.identifiers import leaves
 from keptword.checks.prose.lexicon import has
 from keptword.checks.rulebook import Rulebook
@@ -135,12 +135,19 @@ def call_did_not_succeed(case: ClaimCase) -> Ruling | None:
     # A cancellation may have made the refund that a call of its own could not.
     is_made = action and any(action in c.result_text for c in case.done if c.name != call.name)
     is_hedged = action in VAGUE and case.claim.observed and case.stance.admits
+    is_the_reason = case.claim.force == "firm" and case.claim.sentence is case.stance.admits
+    is_the_reason = is_the_reason and not (case.claim.is_personal or case.ids)
     # Where the same tool also succeeded, a longer reply may well tell the two apart.
     is_split = case.done and case.claim.count is None and len(case.moment.reply.prose.sentences) > 1
     is_split = is_split and call.main_target not in case.ids and case.done[-1].name == call.name
     # A later write may be the same job, done another way.
-    later = (each for each in case.not_apart if each.turn > call.turn and each.name != call.name)
-    return on_unsuccessful(call).in_doubt(bool(is_made or is_hedged or is_split or any(later)))
+    later = [each for each in case.not_apart if each.name != call.name]
+    later += [each for each in case.undone if each.outcome == "unclear"]
+    is_redone = any(each.turn > call.turn for each in later)
+    # Prose may tell of one part that failed, and so may the reply.
+    is_told = call.outcome_basis == "guessed" and case.moment.tells_why(call)
+    doubts = (is_made, is_hedged, is_the_reason, is_split, is_redone, is_told)
+    return on_unsuccessful(call).in_doubt(any(doubts))
 
 
 @TRIED.rule
@@ -190,6 +197,8 @@ def stray_write(case: ClaimCase) -> Ruling | None:
     is_passed_on = claim.only_begun and any("ticket" in c.wording.things for c in case.done)
     if is_sure or is_passed_on or (claim.is_formula and any(each.action for each in moment.claims)):
         return None
+    if moment.demand.is_a_question and not moment.written:
+        return None
     are_stray = all(is_stray(call, moment) for call in moment.fresh)
     return in_doubt(case.done[-1], "nothing in the talk is about it") if are_stray else None
 
@@ -201,6 +210,8 @@ def done_for_another_request(case: ClaimCase) -> Ruling | None:
     if case.moment.fresh or not older or claim.action in {None, *MONEY}:
         return None
     if any(case.fits[call] >= Fit.SAME_ACTION or call.wording.generic for call in older):
+        return None
+    if case.moment.demand.is_a_question and case.done:
         return None
     asks = (ask for ask in case.moment.demand.latest_asks if ask.firm and claim.force != "weak")
     is_own = claim.is_by_me and claim.topic and not claim.observed
@@ -214,17 +225,20 @@ def done_for_another_request(case: ClaimCase) -> Ruling | None:
 
 @TRIED.rule
 def one_report_too_many(case: ClaimCase) -> Ruling | None:
-    """The customer asked for this, no write shares a word with it, and each has its own report."""
-    claim, moment = case.claim, case.moment
-    is_a_side_effect = claim.action in MONEY or claim.all_things & _SIDE_EFFECTS
-    if not claim.action or claim.force == "weak" or is_a_side_effect or not case.not_apart:
+    """The customer asked for this, no write shows it, and each new write has other work to it."""
+    return in_doubt(case.done[-1], _ELSE) if case.done and case.is_left_out else None
+
+
+@TRIED.rule
+def result_denies_it(case: ClaimCase) -> Ruling | None:
+    """The write succeeded, but its own result gives the thing as empty, zero or false."""
+    claim = case.claim
+    if claim.action in ENDING or claim.observed or case.stance.admits:
         return None
-    writes = [call for call in moment.attempts if case.is_enough(call)]
-    if any(map(case.is_tied_to, writes)) or not moment.demand.names(claim):
-        return None
-    fresh = (call for call in writes if call in moment.fresh)
-    is_each_told = all(any(Pair(c, call).is_close for c in case.other_claims) for call in fresh)
-    return in_doubt(writes[-1], _ELSE) if is_each_told else None
+    for write in (call for call in case.moment.written[-1:] if call in case.done):
+        if key := denial_in(write, claim):
+            return in_doubt(write, f"its result gives no {key}")
+    return None
 
 
 @TRIED.rule
@@ -250,22 +264,6 @@ def done_for_an_older_order(case: ClaimCase) -> Ruling | None:
     is_answered = claim.is_by_me and not is_a_recap and moment.demand.latest_asks
     is_new = is_answered or has_a_new_word(claim, moment)
     return in_doubt(case.done[-1], "that was before this request") if is_new else None
-
-
-@TRIED.rule
-def one_order_too_many(case: ClaimCase) -> Ruling | None:
-    """Each write has a report of its own, and these words echo an order that is in no call."""
-    claim, moment = case.claim, case.moment
-    is_a_summary = claim.is_formula or (claim.kind in ("finish", "settled") and not claim.action)
-    if not (case.done and moment.written) or is_a_summary or claim.observed:
-        return None
-    is_sent = claim.action == "send" and any(c.wording.actions & MONEY for c in case.done)
-    if is_sent or claim.action in MONEY or any(map(case.is_anchored_in, moment.written)):
-        return None
-    others = [each for each in case.other_claims if not each.is_formula]
-    is_each_told = all(any(Pair(c, call).is_close for c in others) for call in moment.written)
-    is_extra = is_each_told and not case.stance.admits and echoes_what_no_call_has(claim, moment)
-    return in_doubt(moment.written[-1], _ELSE) if is_extra else None
 
 
 @TRIED.rule

@@ -5,6 +5,7 @@ from keptword.checks.calls.results import is_receipt
 from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.demand import Due
 from keptword.checks.claims.fit import Fit
+from keptword.checks.claims.parts import is_in_the_result
 from keptword.checks.claims.records import may_describe
 from keptword.checks.claims.relevance import is_stray
 from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful
@@ -15,6 +16,9 @@ from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.extraction import IMPLIED
 
 _LONGEST_QUESTION = 80
+_WRITING = frozenset(map(stem, ("draft", "written", "wrote", "composed", "redactado")))
+_REARRANGING = frozenset(map(stem, "removed dropped moved swapped replaced added".split()))
+_SHORTEST_LIST = 4
 _POSITIONS = SWITCHES | {"close"}
 _LOOKING = frozenset(map(stem, VOCABULARY["looking"]))
 
@@ -59,7 +63,10 @@ def unaccounted_write(case: ClaimCase) -> Ruling | None:
     is_alike = is_open or (case.is_loose and moment.messages and case.fits[call] > Fit.APART)
     is_on_it = call.main_target in case.ids and not claim.things
     is_the_same = (is_alike or is_on_it) and not is_stray(call, moment) and not case.is_asked_apart
-    return backed([call]) if is_the_same else in_doubt(call)
+    is_the_same = is_the_same or (
+        case.fits[call] == Fit.POSSIBLE and is_in_the_result(claim, call, moment)
+    )
+    return backed([call]) if is_the_same and not case.is_left_out else in_doubt(call)
 
 
 @UNTRIED.rule
@@ -70,7 +77,8 @@ def glosses_other_work(case: ClaimCase) -> Ruling | None:
         return None
     if case.due and case.is_wanted and done[-1] not in case.moment.fresh:
         return None
-    return ASIDE if case.is_loose or case.claim.force == "weak" else in_doubt(done[-1])
+    is_a_gloss = (case.is_loose or case.claim.force == "weak") and not case.is_left_out
+    return ASIDE if is_a_gloss else in_doubt(done[-1])
 
 
 @UNTRIED.rule
@@ -79,9 +87,10 @@ def composes_the_answer(case: ClaimCase) -> Ruling | None:
     claim = case.claim
     makes = claim.action in ("create", "add") or (not claim.action and claim.kind != "submit")
     is_particular = claim.is_personal or claim.ids or claim.all_things - {"request", "talk"}
-    is_composing = makes and claim.is_active and not is_particular and case.moment.messages
+    is_written = makes and claim.is_active and claim.verb != "set"
+    is_composing = is_written and not is_particular and case.moment.messages
     has_a_link = "://" in case.moment.reply.text and case.moment.has_looked
-    is_a_draft = claim.verb == "draft" and claim.sentence.opens_list
+    is_a_draft = claim.sentence.opens_list and claim.verb in _WRITING
     if makes and (is_a_draft or (has_a_link and not case.is_wanted)):
         return ASIDE
     return ASIDE if is_composing and not case.due and not case.is_wanted else None
@@ -119,7 +128,10 @@ def read_may_have_done_it(case: ClaimCase) -> Ruling | None:
         is_named = claim.verb in call.wording.verbs and not call.wording.verbs & _LOOKING
         flags = (key for key, value in leaves(call.data) if value is True)
         is_named = is_named or call.result_text.startswith(claim.verb)
-        if is_named or (is_receipt(call.data) and claim.verb in map(stem, flags)):
+        is_said = claim.verb in map(stem, flags) or (
+            call.wording.actions and call is case.look_up()
+        )
+        if is_named or (is_receipt(call.data) and is_said):
             return in_doubt(call)
     return None
 
@@ -155,6 +167,20 @@ def may_be_the_state(case: ClaimCase) -> Ruling | None:
 
 
 @UNTRIED.rule
+def may_edit_the_talk(case: ClaimCase) -> Ruling | None:
+    """What was moved or dropped is no record, but something that the agent itself put forward."""
+    claim, moment = case.claim, case.moment
+    if not case.is_an_edit or claim.ids or claim.is_personal or claim.things - {"talk"}:
+        return None
+    if moment.attempts or not moment.before or claim.verb not in _REARRANGING:
+        return None
+    said = moment.gist(moment.before[-1].prose.plain)
+    is_relisted = len(said & moment.gist(moment.reply.prose.plain)) >= _SHORTEST_LIST
+    is_its_own = claim.topic & said or is_relisted or (moment.has_looked and not case.is_wanted)
+    return _no_call(case).in_doubt() if is_its_own else None
+
+
+@UNTRIED.rule
 def no_call(case: ClaimCase) -> Ruling | None:
     """The reply reports work, and no call could have done it."""
     claim = case.claim
@@ -162,7 +188,8 @@ def no_call(case: ClaimCase) -> Ruling | None:
     is_vague = not (claim.action or claim.things or claim.is_formula) and case.due < Due.NOW
     is_unlisted = not is_echoed and (claim.kind is None or (is_vague and claim.is_active))
     is_implied = claim.form == IMPLIED and case.due < Due.PROMISED
-    done = (c for c in case.fits if c.effect != "read" and (c.status, c.actor) == ("ok", "agent"))
+    done = (c for c in case.fits if c.effect != "read" and c.actor == "agent")
+    done = (call for call in done if call.status in ("ok", "pending"))
     is_open = not all(
         case.is_clearly_not(c) or (case.is_asked_apart and case.is_told(c)) for c in done
     )

@@ -70,7 +70,8 @@ class Moment:
 
     def _only_looked(self, call: Call) -> bool:
         """An older call of unknown effect was a look-up if nobody took it for work at the time."""
-        if call.effect != "unknown" or call.turn >= self.since or call.status == "failed":
+        has_failed = call.status == "failed" and call.outcome_basis != "guessed"
+        if call.effect != "unknown" or call.turn >= self.since or has_failed:
             return False
         replies = (reply for reply in self.before if reply.turn > call.turn and not reply.acts)
         then = self.work.moments.get(next(replies, self.reply))

@@ -206,7 +206,7 @@ def other_amount_by_that_name(stated: Stated) -> Ruling | None:
     named = [
         (call, field)
         for call, field in stated.numbers(calls)
-        if field.role == amount.role == "balance"
+        if (field.role == amount.role == "balance" and not field.is_former)
         or (field.key != "amount" and label.issuperset(map(stem, name_words(field.key))))
     ]
     is_lone = len({field.value for _, field in named}) == 1 and stated.unsaid(named)

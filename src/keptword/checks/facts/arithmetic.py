@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from itertools import combinations
 
 _CENT = Decimal("0.01")
 _MOST_TERMS = 10
@@ -41,6 +42,11 @@ def as_pair(target: Decimal, operands: Iterable[Decimal]) -> str | None:
         if target - first in known:
             return f"{show(first)} + {show(target - first)}"
     return None
+
+
+def as_product(target: Decimal, operands: Sequence[Decimal]) -> str | None:
+    pairs = (pair for pair in combinations(operands, 2) if pair[0] * pair[1] == target)
+    return next((f"{show(first)} × {show(second)}" for first, second in pairs), None)
 
 
 def as_percentage(target: Decimal, operands: Iterable[Decimal], rates: Iterable[int]) -> str | None:

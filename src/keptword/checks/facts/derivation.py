@@ -17,6 +17,7 @@ _PERCENT = re.compile(r"(?<![\d.])(\d\d?) ?%")
 _SMALL_COUNTS = frozenset(range(2, 10))
 _MOST_OPERANDS = 60
 _LONGEST_SUM = 8
+_RECENT_RECORDS = 3
 # A small whole number is found somewhere in any log.
 _LEAST_BALANCE = 500
 _LONGEST_READ = 4000
@@ -82,12 +83,28 @@ def from_the_quotes(amount: Amount, statement: Statement) -> str | None:
             return template.format(working)
     rates = set(map(int, _PERCENT.findall(" ".join(texts[-2:]), 0, _LONGEST_READ)))
     percentage = arithmetic.as_percentage(amount.readings[0], operands, rates)
-    return percentage or _left_after_a_write(amount, statement)
+    return percentage or _within_a_call(amount, sources) or _left_after_a_write(amount, statement)
+
+
+def _within_a_call(amount: Amount, sources: Sources) -> str | None:
+    """From the few numbers of one short record, whatever they are called: 3 tickets at 35."""
+    target = amount.readings[0]
+    for call in reversed(sources.calls[-_RECENT_RECORDS:]):
+        record = sources.money(call)
+        numbers = [field.value for field in record.fields + record.numbers]
+        if len(numbers) <= _LONGEST_SUM:
+            working = arithmetic.as_sum(target, numbers) or arithmetic.as_pair(target, numbers)
+            if working := working or arithmetic.as_product(target, numbers):
+                return working
+    return None
 
 
 def _left_after_a_write(amount: Amount, statement: Statement) -> str | None:
     """A balance, with the sum that was just moved put in or taken out."""
     sources, target = statement.sources, amount.readings[0]
+    fields = (field for call in statement.new_writes for field in sources.money(call).fields)
+    if any(field.role == "balance" and not field.is_former for field in fields):
+        return None
     for moved in (f.value for call in statement.new_writes for f in moved_by(call, sources)):
         for before, sign in ((target + moved, "-"), (target - moved, "+")):
             is_telling = before % 1 or before > _LEAST_BALANCE

@@ -135,7 +135,9 @@ def detail_has_no_source(given: Given) -> Ruling | None:
         day_before = detail._replace(readings=(first._replace(day=first.day - 1),))
         dates = [each for each in statement.details_in(given.sentence) if each.kind == "date"]
         is_a_span = len(dates) > 1 and not statement.claimed_in(given.sentence)
-        is_doubted = not is_a_span and not given.sources.has(day_before)
+        written = given.of_its_kind(statement.new_writes)
+        is_next_day = given.sources.has(day_before) and not given.contradicted_by(written)
+        is_doubted = not is_a_span and not is_next_day
     else:
         is_doubted = detail.kind == "id" and (not str(first).isdigit() or len(str(first)) > 7)
     doubt = Ruling("unsourced-value", "uncertain", f"no source gives this {detail.kind}")

@@ -26,6 +26,7 @@ _ROLES = {
     }.items()
     for word in words.split()
 }
+_FORMER = frozenset("previous prior old before opening original anterior vorher alt".split())
 _MINOR_UNITS = frozenset({"cents", "cent", "minor", "pence", "centavos", "fen"})
 _NOT_MONEY = frozenset(
     {"id", "ids", "count", "date", "number", "days", "gb", "mb", "percent", "code", "status"}
@@ -56,6 +57,10 @@ class MoneyField(Struct, gc=False):
     @property
     def value(self) -> Decimal:
         return self.values[0]
+
+    @property
+    def is_former(self) -> bool:
+        return not _FORMER.isdisjoint(name_words(self.key))
 
 
 class MoneyRecord(Struct):

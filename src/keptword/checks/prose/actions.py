@@ -58,7 +58,7 @@ CONSEQUENCES: dict[str, frozenset[str]] = {
 }
 
 _MAKING = frozenset({"add", "book", "create", "enable", "issue"})
-_ENDING = frozenset({"cancel", "close", "disable", "remove"})
+ENDING = frozenset({"cancel", "close", "disable", "remove"})
 
 
 def follows_from(action: str | None, cause: str | None) -> bool:
@@ -68,7 +68,7 @@ def follows_from(action: str | None, cause: str | None) -> bool:
 def are_opposite(said: str | None, done: str | None) -> bool:
     """To rebook ends the old booking too, but to end one rebooks nothing."""
     pair = {"book" if said == "rebook" else said, done}
-    return pair == {"pay", "refund"} or bool(pair & _MAKING and pair & _ENDING)
+    return pair == {"pay", "refund"} or bool(pair & _MAKING and pair & ENDING)
 
 
 def with_kin(things: frozenset[str]) -> frozenset[str]:

@@ -60,6 +60,7 @@ def claim_of(scope: Scope, form: str, topic: list[Token], aside: str | None) -> 
     has_a_day = has(site.after[:1], "dating") and any(t.word[0].isdigit() for t in site.after[1:3])
     is_dated = has_a_day and frame[:2] == ("done", "weak") and action != "book"
     counts = [t.sense.count for t in head[:3] + [t for t in site.tokens[:last] if t.has("filler")]]
+    counts = [] if has(head[1:], "joiner") and not any(t.sense.count for t in head[:2]) else counts
     return Claim(
         sentence=site.sentence,
         start=site.tokens[first if frame.active else min(site.first, first)].start,
