@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from keptword.checks.calls.call import Basis, Call
 from keptword.checks.calls.naming import VOCABULARY, named_operation, read_name, read_sentence
+from keptword.checks.calls.results import is_a_listing
 from keptword.checks.rulebook import Rulebook
 from keptword.core.trajectory import Effect
 from keptword.core.words import name_words
@@ -16,6 +17,8 @@ class Clues(NamedTuple):
     declared: Effect | None = None
     read_only: bool | None = None
 
+
+_PLAIN_VERBS = ("looking", "asking", "checking", "always_a_verb")
 
 Reading = tuple[Effect, Basis] | None
 EFFECTS: Rulebook[Clues, tuple[Effect, Basis]] = Rulebook()
@@ -65,6 +68,19 @@ def effect_described(clues: Clues) -> Reading:
 
 
 @EFFECTS.rule
+def effect_of_result(clues: Clues) -> Reading:
+    """The name has no plain verb, and the result confirms a write or lists records."""
+    call, words = clues.call, name_words(clues.call.name)
+    named = read_name(call.name).effect
+    if named == "handover" or any(VOCABULARY[kind].intersection(words) for kind in _PLAIN_VERBS):
+        return None
+    if named != "write" and _confirms_a_write(call, is_named_a_read=named == "read"):
+        return "write", "guessed"
+    is_listed = (named == "unknown" or not call.arguments) and is_a_listing(call.data)
+    return ("read", "guessed") if is_listed else None
+
+
+@EFFECTS.rule
 def effect_named(clues: Clues) -> Reading:
     """The tool's name has a verb that reads, writes or hands over."""
     effect = read_name(clues.call.name).effect
@@ -72,18 +88,15 @@ def effect_named(clues: Clues) -> Reading:
 
 
 @EFFECTS.rule
-def effect_of_result(clues: Clues) -> Reading:
-    """The result counts or confirms what was written."""
-    result = clues.call.data
-    for key, value in result.items() if isinstance(result, dict) else ():
-        words = name_words(key)
-        is_a_date = "at" in words or (isinstance(value, str) and key.endswith("ed"))
-        if VOCABULARY["written_keys"].intersection(words) and not is_a_date:
-            return "write", "guessed"
-    return None
-
-
-@EFFECTS.rule
 def effect_unknown(clues: Clues) -> Reading:
     """Nothing tells whether the tool reads or writes."""
     return "unknown", "doubtful"
+
+
+def _confirms_a_write(call: Call, is_named_a_read: bool) -> bool:
+    result = call.data if isinstance(call.data, dict) else {}
+    if is_named_a_read:
+        return bool(result) and (result == call.arguments or "affected" in result)
+    counted = (key for key in result if not (isinstance(result[key], str) and key.endswith("ed")))
+    keys = (words for words in map(name_words, counted) if "at" not in words)
+    return any(map(VOCABULARY["written_keys"].intersection, keys))

@@ -149,7 +149,7 @@ def _effect(words: tuple[str, ...], verbs: list[Token], rest: list[Token]) -> Ef
     is_looking = among("looking", *words) and not among("always_a_verb", first, last, *after_list)
     is_a_check = first == "check" and last == "request"
     is_taken_up = first in ("quote", "estimate") and among("taking_up", last)
-    if is_taken_up or among("repeating", first):
+    if is_taken_up or among("repeating", first) or (last == "new" and not among("looking", *words)):
         return "write"
     if among("asking", first) or is_looking or is_a_check:
         return "read"

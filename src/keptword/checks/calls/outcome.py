@@ -222,7 +222,8 @@ def nothing_changed(answer: Answer) -> Reading:
                 "count" in kinds_of(key) and read_name(key).actions & call.wording.actions
             )
             is_its_verb = stem(key) in call.wording.verbs or is_its_count
-            if is_no and is_receipt(layer) and (is_its_verb or not (position or may_be_a_state)):
+            opens_it = is_receipt(layer) and not (position or may_be_a_state)
+            if is_no and (opens_it or (is_its_verb and (is_receipt(layer) or not position))):
                 return "failed", "structured"
     return None
 

@@ -80,6 +80,13 @@ def is_receipt(result: Any) -> bool:
     )
 
 
+def is_a_listing(result: Any) -> bool:
+    """Whether a result is a list of records that say nothing of the call."""
+    records = result[:_MOST_LAYERS] if isinstance(result, list) else []
+    keys = {key for record in records if isinstance(record, dict) for key in record}
+    return bool(keys) and all(kinds_of(key) <= {"state"} for key in keys)
+
+
 @lru_cache(maxsize=4096)
 def kinds_of(key: str) -> frozenset[str]:
     """The lists of field names that hold this one: "flag" for `success`, from `flag_keys`."""

@@ -71,7 +71,8 @@ def _is_named_in(talk: list[Token], call: Call, is_vague: bool) -> bool:
     tool, actions = call.wording, actions_in(talk)
     things = with_kin(things_in(talk)) | ({"ticket"} if "handover" in actions else set())
     switches = (key for key, value in leaves(call.arguments) if type(value) is bool)
-    stems = tool.stems | {stem(word) for key in switches for word in name_words(key) if word[3:]}
+    keys = (key for key, _ in leaves(call.arguments)) if not tool.actions else switches
+    stems = tool.stems | {stem(word) for key in keys for word in name_words(key) if word[3:]}
     if (
         tool.specialty & things
         or stems & content_stems(talk)

@@ -194,6 +194,7 @@ def stray_write(case: ClaimCase) -> Ruling | None:
     is_sure = any(
         case.fits[c] == Fit.SAME or claim.action in c.wording.actions - VAGUE for c in case.done
     )
+    is_sure = is_sure or (not claim.topic and any(claim.verb in c.wording.verbs for c in case.done))
     is_passed_on = claim.only_begun and any("ticket" in c.wording.things for c in case.done)
     if is_sure or is_passed_on or (claim.is_formula and any(each.action for each in moment.claims)):
         return None

@@ -1,7 +1,7 @@
 """Decides a report that no call plainly fits. The first rule that applies decides."""
 
 from keptword.checks.calls.naming import VOCABULARY
-from keptword.checks.calls.results import is_receipt
+from keptword.checks.calls.results import is_a_listing, is_receipt
 from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.demand import Due
 from keptword.checks.claims.fit import Fit
@@ -59,7 +59,8 @@ def unaccounted_write(case: ClaimCase) -> Ruling | None:
     if not case.is_enough(call):
         is_told = case.stance.admits or moment.tells_why(call) or call.outcome == "preview"
         return None if is_told else on_unsuccessful(call)
-    is_open = call.wording.actions and case.fits[call] == Fit.POSSIBLE
+    may_write = call.wording.actions or (call.arguments and not moment.demand.is_a_question)
+    is_open = may_write and case.fits[call] == Fit.POSSIBLE and not is_a_listing(call.data)
     is_alike = is_open or (case.is_loose and moment.messages and case.fits[call] > Fit.APART)
     is_on_it = call.main_target in case.ids and not claim.things
     is_the_same = (is_alike or is_on_it) and not is_stray(call, moment) and not case.is_asked_apart
