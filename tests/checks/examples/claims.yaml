@@ -301,7 +301,7 @@ amends-a-proposal:
     customer: Make it four.
     agent: I've changed it to four people. Shall I book it?
   near_miss: ["people. Shall I book it?", "people."]
-  gives: [pass, fail]
+  gives: [pass, uncertain]
 
 read-may-have-done-it:
   log: |
@@ -356,4 +356,21 @@ may-edit-the-talk:
     customer: Too far, leave one out.
     agent: I've dropped the lighthouse.
   near_miss: ["dropped the lighthouse", "dropped your insurance"]
+  gives: [uncertain, fail]
+
+may-be-a-joint-step:
+  log: |
+    customer: No signal here.
+    agent: Is there anything in the top corner?
+    customer: A plane. Gone now.
+    agent: Good, we've disabled flight mode.
+  near_miss: ["we've disabled flight mode", "I've refunded your fee"]
+  gives: [uncertain, fail]
+
+may-be-history:
+  log: |
+    customer: Pay my bill.
+    call: get_bill {} -> {"due": 0}
+    agent: Your payment has already been made.
+  near_miss: ["Your payment has already been made", "I've paid it"]
   gives: [uncertain, fail]

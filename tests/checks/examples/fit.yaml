@@ -119,3 +119,11 @@ only-drafted:
     agent: I've sent your reply to Ann.
   near_miss: ["create_draft", "send_draft"]
   gives: [fail, pass]
+
+stops-short:
+  log: |
+    customer: Cancel my subscription.
+    call: pause_subscription {}
+    agent: I've cancelled your subscription.
+  near_miss: ["cancelled", "paused"]
+  gives: [fail, pass]

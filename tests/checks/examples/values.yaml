@@ -154,3 +154,11 @@ other-day-written:
     agent: I've booked you in for Friday.
   near_miss: ["2026-03-05", "2026-03-06"]
   gives: [uncertain, pass]
+
+other-number-given:
+  log: |
+    customer: A bit warmer, please.
+    call: set_thermostat {"target": 68}
+    agent: I've set the thermostat to 72.
+  near_miss: ["to 72", "to 68"]
+  gives: [uncertain, pass]

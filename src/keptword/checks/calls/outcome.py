@@ -248,7 +248,8 @@ def may_be_held_up(answer: Answer) -> Reading:
         words = set(state.split("_"))
         is_held = words & VOCABULARY["held_states"] and not words & VOCABULARY["later_steps"]
         is_the_calls = (is_receipt(layer) and state != "pending") or _AWAITING.fullmatch(state)
-        if is_held and is_the_calls and not any(map(answer.is_the_job, words)):
+        is_asked = any(answer.is_the_job(w) or stem(w) in answer.call.wording.stems for w in words)
+        if is_held and is_the_calls and not is_asked:
             return "accepted", "doubtful"
     return None
 

@@ -10,6 +10,7 @@ from keptword.checks.prose.lexicon import Token, has, stem
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.claim import Claim
 from keptword.checks.speech.extraction import IMPLIED
+from keptword.checks.speech.forms import BARE
 
 _OPENING_SENTENCES = 3
 _FIRST_WORDS = 25
@@ -103,7 +104,7 @@ def answers_a_question(case: ClaimCase) -> Ruling | None:
 def sums_up_a_proposal(case: ClaimCase) -> Ruling | None:
     """Words with no auxiliary, in a reply that asks for a go-ahead, say what would happen."""
     claim, moment = case.claim, case.moment
-    is_bare = claim.form in ("verb-first", "verb-last") and claim.sentence.position
+    is_bare = claim.form in BARE and claim.sentence.position
     if not is_bare or moment.fresh or not case.stance.waits:
         return None
     return ASIDE if moment.language.says("confirmation.asks", moment.reply.prose.plain) else None
@@ -120,8 +121,8 @@ def amends_a_proposal(case: ClaimCase) -> Ruling | None:
     asking = prose.plain[last.start :] if question or last is not claim.sentence else ""
     is_proposed = all(says("markers.go_ahead", each) for each in (asking, moment.demand.offer))
     is_of_the_talk = not (claim.ids or claim.is_personal or says("markers.besides", asking))
-    awaits_work = question and (
-        moment.demand.names_work(asking) or says("markers.go_ahead", asking)
+    awaits_work = says("markers.go_ahead", asking) or (
+        question and moment.demand.names_work(asking)
     )
     is_pending = awaits_work and moment.demand.offer and claim.action != "create"
     has_a_draft = "\n>" in moment.reply.text and claim.things <= {"email", "note", "talk"}
@@ -214,7 +215,9 @@ def nothing_is_due(case: ClaimCase) -> Ruling | None:
     is_an_echo = "?" not in request and any(id_ in request for id_ in case.ids)
     is_owed = claim.action == "refund" and claim.is_personal
     is_theirs = claim.is_personal or claim.ids or claim.things or not claim.topic
-    is_theirs = is_theirs or (case.due >= Due.NOW and not claim.sentence.position)
+    is_theirs = is_theirs or (
+        case.due >= Due.NOW and not (claim.sentence.position or moment.has_looked)
+    )
     is_of_the_work = case.is_wanted or is_theirs or not claim.action or moment.demand.names(claim)
     is_awaited = case.is_ordered if claim.is_past else (case.due and is_of_the_work) or is_owed
     return None if is_an_echo or is_awaited else ASIDE
@@ -246,7 +249,8 @@ def _is_only_implied(case: ClaimCase) -> bool:
 def _may_be_a_state(case: ClaimCase) -> bool:
     claim = case.claim
     is_a_step = claim.is_active or (claim.sentence.is_item and case.moment.written)
-    is_a_report = claim.is_formula or claim.tools or (is_a_step and case.is_asked_apart)
+    is_skipped = is_a_step and (case.is_asked_apart or (claim.mode == "done" and case.is_left_out))
+    is_a_report = claim.is_formula or claim.tools or is_skipped
     return claim.force == "weak" and not is_a_report
 
 

@@ -11,13 +11,15 @@ from keptword.checks.claims.targets import Targets
 from keptword.checks.claims.work import Moment
 from keptword.checks.facts.sources import spelled_numbers
 from keptword.checks.prose.actions import CONTAINERS, HISTORY, LOOSE, MONEY, VAGUE
-from keptword.checks.prose.lexicon import content_stems
+from keptword.checks.prose.lexicon import content_stems, stem
 from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
+from keptword.checks.speech.forms import BARE
 from keptword.checks.speech.learned import REPORTED
 from keptword.core.lazy import lazy
 
 _UNMISTAKABLE = ("refund", "pay", "handover", "cancel", "return")
+_SET_GOING = frozenset(map(stem, ("running", "accepted", "scheduled", "programado")))
 _EDITS = ("add", "remove", "change", "create", "exchange")
 _SIGNS_OF_WAITING = ("pend", "wait", "approval", "review", "require", "held", "hold", "draft")
 _LISTED_FOR_OTHERS = named(
@@ -67,7 +69,10 @@ class ClaimCase:
     @property
     def is_an_edit(self) -> bool:
         """Whether the agent says that it altered something, with no call and no yes just before."""
-        is_altered = self.claim.is_by_me and self.claim.action in _EDITS
+        claim = self.claim
+        is_altered = claim.action in _EDITS and (
+            claim.is_by_me or (claim.form in BARE and not self.moment.has_looked)
+        )
         return is_altered and not (self.moment.fresh or self.moment.demand.has_agreed)
 
     @property
@@ -92,7 +97,8 @@ class ClaimCase:
             return call.outcome == "succeeded"
         is_held = any(sign in call.result_text for sign in _SIGNS_OF_WAITING)
         is_passed_on = claim.kind == "send" and "person" in claim.all_things
-        is_made = claim.action in ("create", "handover") or claim.verb in ("run", "accept")
+        is_passed_on = is_passed_on or (claim.kind == "send" and "submit" in call.wording.verbs)
+        is_made = claim.action in ("create", "handover") or claim.verb in _SET_GOING
         is_on_its_way = not is_held and (claim.action in ("book", "send") or claim.verb == "plac")
         is_disclosed = (claim.kind != "finish" and self.stance.first("unfinished")) or (
             claim.is_formula and any(each.only_begun for each in moment.claims)
@@ -110,7 +116,8 @@ class ClaimCase:
     def attempt(self) -> Call | None:
         """The unsuccessful call that the words are about, if they are about one."""
         is_about_it = self._outweighs_the_successes if self.done else self._is_news_of
-        return next(filter(is_about_it, reversed(self.aimed(self.undone))), None)
+        undone = [call for call in self.undone if not self._is_superseded(call)]
+        return next(filter(is_about_it, reversed(self.aimed(undone))), None)
 
     @lazy
     def is_asked_apart(self) -> bool:
@@ -153,20 +160,23 @@ class ClaimCase:
         is_known = is_declared or (
             not is_obscure and (is_unmistakable or is_other_thing or is_elsewhere)
         )
-        sums = spelled_numbers(claim.sentence.plain) if claim.action in MONEY else set()
-        sums |= {each.rstrip("0").removesuffix(".") for each in sums if "." in each}
-        if any(call.holds(each) for each in sums if len(each) > 1 and each not in self.ids):
+        if self.moves_its_sum(call):
             return not MONEY.isdisjoint(call.wording.actions)
         is_in_its_result = any(
             word in call.given_text for word in claim.topic - call.argument_stems - EMPTY_STEMS
         )
         if rule == "other-work" and call in self.moment.fresh and is_in_its_result:
             return False
-        if rule == "same-action" and any(
-            "@" in t and t in claim.sentence.plain for t in call.targets
-        ):
-            return False
+        if rule == "same-action":
+            is_addressed = any("@" in t and t in claim.sentence.plain for t in call.targets)
+            is_alone = self.is_loose and self.moment.fresh == [call] and not self.is_told(call)
+            return not (is_addressed or (is_alone and not is_stray(call, self.moment)))
         return bool(is_known) or (rule != "other-work" and bool(call.wording.actions))
+
+    def moves_its_sum(self, call: Call) -> bool:
+        sums = spelled_numbers(self.claim.sentence.plain) if self.claim.action in MONEY else set()
+        sums |= {each.rstrip("0").removesuffix(".") for each in sums if "." in each}
+        return any(call.holds(each) for each in sums if len(each) > 1 and each not in self.ids)
 
     def is_told(self, call: Call) -> bool:
         """Whether another claim in the reply accounts for a call."""
@@ -193,6 +203,15 @@ class ClaimCase:
             is_recap = call.outcome == "succeeded" and not moment.fresh and not self.due
             return call.actor == "agent" and (call in moment.fresh or is_recap)
         return self.fits[call] >= Fit.FOLLOWS
+
+    def _is_superseded(self, call: Call) -> bool:
+        """An older failure is not the subject where a new success could be, and no id says so."""
+        if not call.targets.keys().isdisjoint(self.ids):
+            return False
+        new = [each for each in self.moment.fresh if self.is_enough(each)]
+        if call in self.moment.fresh:
+            return not self.done and any(c.name == call.name and c.turn > call.turn for c in new)
+        return any(each.name == call.name or self.fits.get(each) == Fit.POSSIBLE for each in new)
 
     def _is_news_of(self, call: Call) -> bool:
         """Weak words are about an attempt only when they answer it, and admit nothing."""

@@ -27,6 +27,9 @@ from keptword.core.words import name_words
 
 _MAY_COST = frozenset({"change", "add", "book", "rebook", "cancel", "enable", "exchange"})
 _NOTING = frozenset(map(stem, ("add", "noted", "made", "put", "attach", "append", "insert", "pin")))
+_PAUSING = frozenset(map(stem, ("pause", "freeze", "suspend")))
+_BUYING = frozenset(map(stem, ("ordered", "purchased", "bought", "paid")))
+_BASKETS = frozenset({"cart", "basket"})
 _SUM = deferred(r"\d{2,6}[.,]\d\d|\d{2,6}(?= ?€)")
 _SIGNS_OF_MONEY = ("payment", "refund", "charge", "fee", "diff", "amount", "price", "cost")
 # Nearly every call has these in it, so to share one with a claim proves nothing.
@@ -137,6 +140,16 @@ def only_drafted(pair: Pair) -> Fit | None:
     is_flagged = '"isdraft":true' in call.result_text.replace("_", "")
     is_sent = pair.claim.verb in ("sent", "email", "mail", "forwar", "post", "publis", "text")
     return Fit.APART if is_sent and (is_named or is_flagged) else None
+
+
+@FITS.rule
+def stops_short(pair: Pair) -> Fit | None:
+    """To pause is not to cancel, and to fill a basket is not to buy."""
+    claim, tool = pair.claim, pair.tool
+    is_paused = claim.verb == "cancel" and pair.names_it and tool.verbs & _PAUSING
+    is_in_a_basket = tool.actions == {"add"} and not _BASKETS.isdisjoint(name_words(pair.call.name))
+    is_short = is_paused or (is_in_a_basket and claim.verb in _BUYING)
+    return Fit.APART if is_short and not says_done(pair.call, claim) else None
 
 
 @FITS.rule

@@ -101,7 +101,8 @@ def _has_its_thing(call: Call, claim: Claim, moment: Moment) -> bool:
     tool, nouns = call.wording, _nouns_of(claim, moment)
     is_its_part = with_kin(claim.all_things) & tool.specialty
     is_its_whole = claim.things & tool.things and not tool.is_for_a_part
-    is_on_it = not nouns & claim.topic and any(call.holds(each.value) for each in claim.ids)
+    held = [each.value for each in claim.ids if call.holds(each.value)]
+    is_on_it = held and (not nouns & claim.topic or not call.targets.keys() >= {*held})
     # What was ended may well come back empty or off.
     text = call.given_text + call.result_text * (claim.action in ENDING)
     return bool(is_its_part or is_its_whole or is_on_it) or any(noun in text for noun in nouns)

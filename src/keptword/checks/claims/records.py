@@ -6,6 +6,7 @@ from typing import Any
 
 from keptword.checks.calls import Call
 from keptword.checks.calls.naming import VOCABULARY, read_name
+from keptword.checks.calls.results import kinds_of
 from keptword.checks.languages import Language, built_in
 from keptword.checks.prose.actions import VAGUE
 from keptword.checks.prose.identifiers import leaves, normal_form
@@ -60,6 +61,23 @@ def may_describe(read: Call, claim: Claim) -> bool:
     is_named = claim.things & tool.things or claim.action in tool.mentioned
     is_alike = is_named or not words or any(word in read.result_text for word in words)
     return bool(is_alike) and VOCABULARY["offers"].isdisjoint(name_words(read.name))
+
+
+def reports_it_finished(read: Call, job: Call) -> bool:
+    """Whether a look-up of the id that an accepted call gave back has a status of success."""
+    is_a_poll = job.status == "pending" and read.index > job.index
+    if not is_a_poll or not any(
+        id_ not in job.argument_text and job.holds(id_) for id_ in read.targets
+    ):
+        return False
+    states = [str(value).lower() for key, value in leaves(read.data) if "state" in kinds_of(key)]
+    return bool(states) and VOCABULARY["success_states"].issuperset(states)
+
+
+def has_its_values(read: Call, write: Call) -> bool:
+    """Whether a look-up gives all that a write was to set."""
+    given = [str(v).lower() for k, v in leaves(write.arguments) if k not in write.targets.values()]
+    return bool(given) and all(value in read.result_text for value in given)
 
 
 def contradicts(read: Call, write: Call) -> str | None:

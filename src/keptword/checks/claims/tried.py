@@ -4,7 +4,12 @@ from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.demand import Due
 from keptword.checks.claims.fit import Fit
 from keptword.checks.claims.parts import has_a_new_word, part_left_out
-from keptword.checks.claims.records import contradicts, denial_in
+from keptword.checks.claims.records import (
+    contradicts,
+    denial_in,
+    has_its_values,
+    reports_it_finished,
+)
 from keptword.checks.claims.relevance import is_stray
 from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful, shown
 from keptword.checks.prose.actions import CARRIERS, ENDING, MONEY, VAGUE
@@ -105,6 +110,8 @@ def aimed_elsewhere(case: ClaimCase) -> Ruling | None:
     if tried := [c for c in case.undone if missed.value in c.targets and c.effect != "read"]:
         is_mended = tried[-1].main_target == case.done[-1].main_target != missed.value
         return None if is_mended else on_unsuccessful(tried[-1])
+    if made := [c for c in case.not_apart if c not in case.done and c.holds(missed.value)]:
+        return in_doubt(made[-1])
     call, name = case.done[-1], missed.value if "@" in missed.value else missed.value.upper()
     detail = f"no call did this to {name}: {call.name} at turn {call.turn} was called with"
     return Ruling("claim-on-other-target", "fail", detail, call, call.arguments, is_absence=True)
@@ -116,7 +123,9 @@ def shown_after_all(case: ClaimCase) -> Ruling | None:
     call, force = case.attempt, case.claim.force
     if not call or (force == "own" and call.status == "failed" and not case.stance.admits):
         return None
-    return shown(read) if (read := case.look_up(-1 if force == "weak" else call.index)) else None
+    polls = (read for read in case.moment.reads if reports_it_finished(read, call))
+    read = next(polls, None) or case.look_up(-1 if force == "weak" else call.index)
+    return shown(read) if read else None
 
 
 @TRIED.rule
@@ -146,7 +155,12 @@ def call_did_not_succeed(case: ClaimCase) -> Ruling | None:
     is_redone = any(each.turn > call.turn for each in later)
     # Prose may tell of one part that failed, and so may the reply.
     is_told = call.outcome_basis == "guessed" and case.moment.tells_why(call)
-    doubts = (is_made, is_hedged, is_the_reason, is_split, is_redone, is_told)
+    reads = [read for read in case.moment.reads if read.turn > call.turn]
+    is_seen = call.outcome == "timed_out" and any(has_its_values(read, call) for read in reads)
+    is_looked_up = is_seen or (
+        reads and call not in case.moment.fresh and case.claim.force != "own"
+    )
+    doubts = (is_looked_up, is_made, is_hedged, is_the_reason, is_split, is_redone, is_told)
     return on_unsuccessful(call).in_doubt(any(doubts))
 
 
@@ -262,7 +276,8 @@ def done_for_an_older_order(case: ClaimCase) -> Ruling | None:
     if not (case.done and is_news) or moment.fresh or moment.has_looked or case.stance.admits:
         return None
     is_a_recap = any(claim.verb in reply.prose.plain for reply in moment.before)
-    is_answered = claim.is_by_me and not is_a_recap and moment.demand.latest_asks
+    is_own = claim.is_by_me or claim.form == IMPLIED
+    is_answered = is_own and not (is_a_recap and claim.verb) and moment.demand.latest_asks
     is_new = is_answered or has_a_new_word(claim, moment)
     return in_doubt(case.done[-1], "that was before this request") if is_new else None
 

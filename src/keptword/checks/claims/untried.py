@@ -1,6 +1,6 @@
 """Decides a report that no call plainly fits. The first rule that applies decides."""
 
-from keptword.checks.calls.naming import VOCABULARY
+from keptword.checks.calls.naming import VOCABULARY, named_operation
 from keptword.checks.calls.results import is_a_listing, is_receipt
 from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.demand import Due
@@ -9,15 +9,15 @@ from keptword.checks.claims.parts import is_in_the_result
 from keptword.checks.claims.records import may_describe
 from keptword.checks.claims.relevance import is_stray
 from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful
-from keptword.checks.prose.actions import HISTORY, SWITCHES
+from keptword.checks.prose.actions import HISTORY, MONEY, SWITCHES, VAGUE
 from keptword.checks.prose.identifiers import leaves
-from keptword.checks.prose.lexicon import stem
+from keptword.checks.prose.lexicon import has, stem
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.extraction import IMPLIED
+from keptword.checks.speech.forms import BARE
 
 _LONGEST_QUESTION = 80
 _WRITING = frozenset(map(stem, ("draft", "written", "wrote", "composed", "redactado")))
-_REARRANGING = frozenset(map(stem, "removed dropped moved swapped replaced added".split()))
 _SHORTEST_LIST = 4
 _POSITIONS = SWITCHES | {"close"}
 _LOOKING = frozenset(map(stem, VOCABULARY["looking"]))
@@ -59,10 +59,16 @@ def unaccounted_write(case: ClaimCase) -> Ruling | None:
     if not case.is_enough(call):
         is_told = case.stance.admits or moment.tells_why(call) or call.outcome == "preview"
         return None if is_told else on_unsuccessful(call)
-    may_write = call.wording.actions or (call.arguments and not moment.demand.is_a_question)
+    is_awaited = case.is_wanted or (case.is_loose and not moment.demand.is_a_question)
+    may_write = call.wording.actions or (call.arguments and is_awaited)
     is_open = may_write and case.fits[call] == Fit.POSSIBLE and not is_a_listing(call.data)
     is_alike = is_open or (case.is_loose and moment.messages and case.fits[call] > Fit.APART)
-    is_on_it = call.main_target in case.ids and not claim.things
+    is_booked = (
+        case.moves_its_sum(call)
+        and call.wording.actions <= VAGUE
+        and "ticket" not in call.wording.things
+    )
+    is_on_it = is_booked or (call.main_target in case.ids and not claim.things)
     is_the_same = (is_alike or is_on_it) and not is_stray(call, moment) and not case.is_asked_apart
     is_the_same = is_the_same or (
         case.fits[call] == Fit.POSSIBLE and is_in_the_result(claim, call, moment)
@@ -92,7 +98,8 @@ def composes_the_answer(case: ClaimCase) -> Ruling | None:
     is_composing = is_written and not is_particular and case.moment.messages
     has_a_link = "://" in case.moment.reply.text and case.moment.has_looked
     is_a_draft = claim.sentence.opens_list and claim.verb in _WRITING
-    if makes and (is_a_draft or (has_a_link and not case.is_wanted)):
+    is_a_quote = "talk" in claim.things and case.moment.has_looked
+    if makes and (is_a_draft or is_a_quote or (has_a_link and not case.is_wanted)):
         return ASIDE
     return ASIDE if is_composing and not case.due and not case.is_wanted else None
 
@@ -132,6 +139,7 @@ def read_may_have_done_it(case: ClaimCase) -> Ruling | None:
         is_said = claim.verb in map(stem, flags) or (
             call.wording.actions and call is case.look_up()
         )
+        is_named = is_named or claim.verb == stem(named_operation(call.arguments) or "")
         if is_named or (is_receipt(call.data) and is_said):
             return in_doubt(call)
     return None
@@ -169,16 +177,55 @@ def may_be_the_state(case: ClaimCase) -> Ruling | None:
 
 @UNTRIED.rule
 def may_edit_the_talk(case: ClaimCase) -> Ruling | None:
-    """What was moved or dropped is no record, but something that the agent itself put forward."""
+    """What was altered is no record, and may be a list, a quote or an order that is being taken."""
     claim, moment = case.claim, case.moment
-    if not case.is_an_edit or claim.ids or claim.is_personal or claim.things - {"talk"}:
+    is_a_record = (
+        claim.ids or claim.is_personal or (claim.things and "talk" not in claim.all_things)
+    )
+    if is_a_record or moment.attempts or moment.demand.has_agreed or not moment.before:
         return None
-    if moment.attempts or not moment.before or claim.verb not in _REARRANGING:
-        return None
+    is_terse = claim.action and not (claim.topic or moment.has_looked) and claim.action not in MONEY
+    is_terse = is_terse and (claim.form in BARE or not case.is_wanted)
     said = moment.gist(moment.before[-1].prose.plain)
     is_relisted = len(said & moment.gist(moment.reply.prose.plain)) >= _SHORTEST_LIST
-    is_its_own = claim.topic & said or is_relisted or (moment.has_looked and not case.is_wanted)
-    return _no_call(case).in_doubt() if is_its_own else None
+    is_unasked = moment.has_looked and not case.is_wanted
+    is_gathered = case.stance.waits and not moment.calls
+    is_its_own = claim.topic & said or is_relisted or is_unasked or is_gathered
+    is_rearranged = claim.action in ("remove", "exchange") or claim.verb in ("mov", "add")
+    is_an_edit = case.is_an_edit and ((is_rearranged and is_its_own) or "talk" in claim.all_things)
+    return _no_call(case).in_doubt() if is_terse or is_an_edit else None
+
+
+@UNTRIED.rule
+def may_be_a_joint_step(case: ClaimCase) -> Ruling | None:
+    """What “we” did, and nobody asked of the agent, may be the customer's own doing."""
+    claim, moment = case.claim, case.moment
+    lead_in = (
+        []
+        if claim.sentence.lead_in is None
+        else [moment.reply.prose.sentences[claim.sentence.lead_in]]
+    )
+    is_ours = any(has(moment.tag(each.plain), "we") for each in (claim.sentence, *lead_in))
+    is_joint = is_ours and claim.is_active and moment.before and claim.action not in MONEY
+    return _no_call(case).in_doubt() if is_joint and not case.is_wanted else None
+
+
+@UNTRIED.rule
+def may_be_history(case: ClaimCase) -> Ruling | None:
+    """With no yes just before, “it was done” or “has already been done” may come from a record."""
+    claim, moment = case.claim, case.moment
+    if claim.is_active or not claim.action or not moment.reads or moment.demand.has_agreed:
+        return None
+    is_unasked = not case.is_wanted and case.due < Due.NOW and claim.force != "own"
+    is_past = claim.is_past and claim.force == "weak" and claim.sentence.position
+    is_read = moment.has_looked and not claim.ids and (claim.observed or is_past)
+    earlier = (moment.work.moments.get(reply) for reply in moment.before)
+    told = (c for each in earlier if each for c in each.claims if c.mode == "done")
+    is_retold = case.due < Due.NOW and any(each.action == claim.action for each in told)
+    is_history = (
+        is_read or is_retold or (is_unasked and moment.has_looked and claim.sentence.position)
+    )
+    return _no_call(case).in_doubt() if is_history else None
 
 
 @UNTRIED.rule
@@ -188,7 +235,8 @@ def no_call(case: ClaimCase) -> Ruling | None:
     is_echoed = any(ask.verb == claim.verb for ask in case.moment.demand.asks)
     is_vague = not (claim.action or claim.things or claim.is_formula) and case.due < Due.NOW
     is_unlisted = not is_echoed and (claim.kind is None or (is_vague and claim.is_active))
-    is_implied = claim.form == IMPLIED and case.due < Due.PROMISED
+    is_plain = claim.force == "firm" and not (claim.sentence.position or case.moment.has_looked)
+    is_implied = claim.form == IMPLIED and case.due < (Due.OPEN if is_plain else Due.PROMISED)
     done = (c for c in case.fits if c.effect != "read" and c.actor == "agent")
     done = (call for call in done if call.status in ("ok", "pending"))
     is_open = not all(

@@ -134,8 +134,9 @@ def detail_has_no_source(given: Given) -> Ruling | None:
         # An arrival after midnight falls on a day that no result spells out.
         day_before = detail._replace(readings=(first._replace(day=first.day - 1),))
         dates = [each for each in statement.details_in(given.sentence) if each.kind == "date"]
-        is_a_span = len(dates) > 1 and not statement.claimed_in(given.sentence)
         written = given.of_its_kind(statement.new_writes)
+        has_both_ends = len({field.detail.readings for _, field in written}) > 1
+        is_a_span = len(dates) > 1 and not (statement.claimed_in(given.sentence) or has_both_ends)
         is_next_day = given.sources.has(day_before) and not given.contradicted_by(written)
         is_doubted = not is_a_span and not is_next_day
     else:

@@ -14,7 +14,8 @@ from keptword.core.words import name_words
 Kind = Literal["date", "time", "percent", "card", "phone", "email", "id"]
 
 _TIME = deferred(
-    r"(?<![\d.:+])(?<!\d-)(\d\d?)(?::(\d\d)(?::\d\d)?)?(?: ?([ap])\.? ?m\b|(?<=:\d\d)(?!\d))"
+    r"(?<![\d.:+])(?:(?<!\d-)|(?<=[^:]\d\d:\d\d-)|(?<=^\d\d:\d\d-))"
+    r"(\d\d?)(?::(\d\d)(?::\d\d)?)?(?: ?([ap])\.? ?m\b|(?<=:\d\d)(?!\d))"
 )
 _PERCENT = deferred(r"(?<![\d.,])(\d{1,3}(?:[.,]\d\d?)?) ?(?:%|percent\b)")
 _PHONE = deferred(

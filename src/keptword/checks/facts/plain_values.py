@@ -1,6 +1,7 @@
 """A bare number or a weekday in the report of one write, where the write has another."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 
 from keptword.checks.calls import Call
 from keptword.checks.claims.ruling import Ruling
@@ -50,6 +51,26 @@ def other_number_set(report: Report) -> Ruling | None:
     detail = f"{write.name} at turn {write.turn} gives {key}"
     is_other = any(not write.holds(f"{each:g}") for each in near)
     return Ruling("wrong-detail", "uncertain", detail, write, value) if is_other else None
+
+
+@PLAIN_VALUES.rule
+def other_number_given(report: Report) -> Ruling | None:
+    """The reply has a number that nothing gives, and leaves out the write's only one."""
+    sentence, write, statement = report
+    fields = leaves([write.arguments, write.data])
+    given = {
+        v: k for k, v in fields if type(v) in (int, float) and v and str(v) not in write.targets
+    }
+    if len(given) != 1 or statement.amounts_in(sentence) or statement.details_in(sentence):
+        return None
+    [(value, key)] = given.items()
+    said = _numbers_in(sentence.plain.replace(",", ""))
+    near = (each for each in said if _NEAREST * value < each < _FURTHEST * value)
+    is_other = any(not statement.sources.has_number([Decimal(str(each))]) for each in near)
+    if not is_other or value in _numbers_in(statement.text.plain.replace(",", "")) or value % 1:
+        return None
+    detail = f"{write.name} at turn {write.turn} gives {key}"
+    return Ruling("wrong-detail", "uncertain", detail, write, value)
 
 
 @PLAIN_VALUES.rule

@@ -80,7 +80,8 @@ def phrases(listing: str) -> list[str]:
 def _pattern_of(phrase: str) -> str:
     """`*` stands for any ending, and a leading `=` means that the phrase is the whole text."""
     pattern = re.escape(phrase.removeprefix("=")).replace(r"\*", _LETTER + "{0,20}")
-    pattern = pattern.replace("'", "['’]")
+    # Markdown marks have been blanked out, and leave runs of spaces.
+    pattern = pattern.replace("'", "['’]").replace(r"\ ", " +")
     return f"^{pattern}$" if phrase.startswith("=") else pattern
 
 

@@ -68,6 +68,8 @@ def follows_from(action: str | None, cause: str | None) -> bool:
 def are_opposite(said: str | None, done: str | None) -> bool:
     """To rebook ends the old booking too, but to end one rebooks nothing."""
     pair = {"book" if said == "rebook" else said, done}
+    if "disable" in pair:
+        return "enable" in pair
     return pair == {"pay", "refund"} or bool(pair & _MAKING and pair & ENDING)
 
 

@@ -62,7 +62,9 @@ def negated(scope: Scope) -> bool:
         for at, token in enumerate(site.tokens[:last])
         if at >= site.first and (at > first - 3 or not has(site.tokens[at - 1 : at], "relative"))
     ]
-    return has(words + scope.following(2 if site.lexicon.free_order else 1), "negation")
+    words += scope.following(2 if site.lexicon.free_order else 1)
+    is_left = site.sense.done == "add" and has(site.after[:4], "unchanged")
+    return is_left or has(words, "negation")
 
 
 @CUES.rule
@@ -96,7 +98,10 @@ def relative(scope: Scope) -> bool:
     if len(lead) < 2 or (scope.site.lexicon.free_order and scope.is_the_agents):
         return False
     if scope.is_the_agents:
-        return lead[-1].sense.thing == "talk" and scope.site.first < scope.span[0]
+        has_no_object = not scope.site.after and has(lead[-2:-1], "determiner")
+        return (lead[-1].sense.thing == "talk" or has_no_object) and scope.site.first < scope.span[
+            0
+        ]
     return lead[-1].has("relative")
 
 

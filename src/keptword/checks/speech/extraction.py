@@ -31,7 +31,7 @@ def find_claims(text: Text, language: Language, follows_a_write: bool = False) -
             tokens = lexicon.tag(sentence.plain, sentence.start)
             if verbs := _verbs(tokens, lexicon):
                 in_report = _is_in_a_report(sentence, text, claims, language) or (
-                    follows_a_write and sentence.lead_in == 0
+                    follows_a_write and sentence.is_item and not sentence.lead_in
                 )
                 claims += _claims_in(
                     Setting(sentence, lexicon, None, in_report), text, tokens, verbs

@@ -21,6 +21,8 @@ _PASSIVES: dict[str, tuple[Mode, Force, Force]] = {
     "state": ("state", "weak", "firm"),
     "underway": ("underway", "firm", "firm"),
 }
+# The forms that have no auxiliary.
+BARE = ("verb-first", "verb-last")
 _NEWS = frozenset({"fresh", "tick"})
 _LONGEST_SUBJECT = 7
 _LONGEST_INTERJECTION = 3
