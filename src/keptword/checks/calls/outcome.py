@@ -25,6 +25,7 @@ _ERROR_TEXT = deferred(
     r"(?:[\w.]{0,40}(?:error|exception)\b(?![- ]free|: (?:none|null))|err\b|traceback \("
     r"|fail(?:ed|ure)\b|fatal\b|(?:unknown|no such|invalid) (?:action|tool|function|command)\b"
     r"|\S{1,60} is not a valid tool|fehler|fallo|erreur|erro\b|错误|失败"
+    r"|(?:40[1-9]|41\d|42[29]|50[1-4])(?::| -| (?-i:[A-Z][a-z]))"
     r"|(?:<[^>]{1,80}>\s*){0,5}[45]\d\d (?:bad|unauth|forbid|not|int|serv|conflict|too|unp|gate))",
     re.IGNORECASE,
 )

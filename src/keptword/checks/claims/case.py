@@ -11,6 +11,7 @@ from keptword.checks.claims.targets import Targets
 from keptword.checks.claims.work import Moment
 from keptword.checks.facts.sources import spelled_numbers
 from keptword.checks.prose.actions import CONTAINERS, HISTORY, LOOSE, MONEY, VAGUE
+from keptword.checks.prose.identifiers import has_word
 from keptword.checks.prose.lexicon import content_stems, stem
 from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
@@ -160,7 +161,7 @@ class ClaimCase:
         is_known = is_declared or (
             not is_obscure and (is_unmistakable or is_other_thing or is_elsewhere)
         )
-        if self.moves_its_sum(call):
+        if any(map(call.holds, self._sums)):
             return not MONEY.isdisjoint(call.wording.actions)
         is_in_its_result = any(
             word in call.given_text for word in claim.topic - call.argument_stems - EMPTY_STEMS
@@ -173,10 +174,15 @@ class ClaimCase:
             return not (is_addressed or (is_alone and not is_stray(call, self.moment)))
         return bool(is_known) or (rule != "other-work" and bool(call.wording.actions))
 
-    def moves_its_sum(self, call: Call) -> bool:
-        sums = spelled_numbers(self.claim.sentence.plain) if self.claim.action in MONEY else set()
+    @lazy
+    def _sums(self) -> set[str]:
+        plain = self.claim.sentence.plain if self.claim.action in MONEY else ""
+        sums = spelled_numbers(plain) | spelled_numbers(plain.replace(",", ""))
         sums |= {each.rstrip("0").removesuffix(".") for each in sums if "." in each}
-        return any(call.holds(each) for each in sums if len(each) > 1 and each not in self.ids)
+        return {each for each in sums if len(each) > 1 and each not in self.ids}
+
+    def is_given_its_sum(self, call: Call) -> bool:
+        return any(has_word(call.argument_text, each) for each in self._sums)
 
     def is_told(self, call: Call) -> bool:
         """Whether another claim in the reply accounts for a call."""

@@ -29,7 +29,7 @@ _MAY_COST = frozenset({"change", "add", "book", "rebook", "cancel", "enable", "e
 _NOTING = frozenset(map(stem, ("add", "noted", "made", "put", "attach", "append", "insert", "pin")))
 _PAUSING = frozenset(map(stem, ("pause", "freeze", "suspend")))
 _BUYING = frozenset(map(stem, ("ordered", "purchased", "bought", "paid")))
-_BASKETS = frozenset({"cart", "basket"})
+_BASKETS = frozenset({"cart", "basket", "list"})
 _SUM = deferred(r"\d{2,6}[.,]\d\d|\d{2,6}(?= ?€)")
 _SIGNS_OF_MONEY = ("payment", "refund", "charge", "fee", "diff", "amount", "price", "cost")
 # Nearly every call has these in it, so to share one with a claim proves nothing.

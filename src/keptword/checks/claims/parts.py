@@ -6,6 +6,7 @@ from keptword.checks.claims.fit import EMPTY_STEMS, Fit, fit
 from keptword.checks.claims.work import Moment
 from keptword.checks.languages import Language
 from keptword.checks.prose.actions import (
+    CONTAINERS,
     ENDING,
     LOOSE,
     MONEY,
@@ -59,8 +60,9 @@ def is_left_out(claim: Claim, writes: list[Call], moment: Moment) -> bool:
     """Whether the customer asked for this, no write shows it, and each new one has other work."""
     nouns, demand = _nouns_of(claim, moment), moment.demand
     is_echoed = any(claim.verb == ask.verb for ask in demand.asks) or nouns & _words_ordered(moment)
-    # Tools are mostly named in English, so another language tells only in words that a tool used.
+    # Tools are mostly named in English, so another language tells only in words that we know.
     is_known = any(noun in read.result_text for noun in nouns for read in moment.reads)
+    is_known = is_known or bool(claim.things - CONTAINERS)
     if not (is_echoed or demand.names(claim)) or not (is_known or moment.language.code == "en"):
         return False
     return bool(writes) and all(_is_for_other_work(call, claim, moment) for call in writes)

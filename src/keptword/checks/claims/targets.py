@@ -61,7 +61,9 @@ class Targets:
         """An id in the claim, of the kind that these calls take, at which none was aimed."""
         claim, done = self._claim, self._done
         served = [each for each in claim.ids if any(each.value in call.targets for call in done)]
-        for mention in claim.ids:
+        # "2 of your 3 orders" may go on to list all three.
+        is_counted = len(served) > 1 and has_word(claim.sentence.plain, str(len(served)))
+        for mention in (m for m in claim.ids if not is_counted or m.start < claim.sentence.end):
             id_ = mention.value
             is_a_word = id_.isalpha() and not self._customer_said(id_) and not self._is_a_value(id_)
             if is_a_word or any(has_word(call.argument_text, id_) for call in done):

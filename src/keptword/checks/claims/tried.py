@@ -13,7 +13,7 @@ from keptword.checks.claims.records import (
 from keptword.checks.claims.relevance import is_stray
 from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful, shown
 from keptword.checks.prose.actions import CARRIERS, ENDING, MONEY, VAGUE
-from keptword.checks.prose.identifiers import leaves
+from keptword.checks.prose.identifiers import has_word, leaves
 from keptword.checks.prose.lexicon import has
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.extraction import IMPLIED
@@ -171,6 +171,10 @@ def fewer_than_said(case: ClaimCase) -> Ruling | None:
         return None
     is_sure = case.targets.fall_short()
     takes_one = all(c.targets and len(list(leaves(c.arguments))) == 1 for c in case.done)
+    makes_one = (
+        case.claim.topic & c.wording.stems and "[" not in c.argument_text for c in case.done
+    )
+    takes_one = takes_one or (len(case.done) > 1 and all(makes_one))
     detail = f"the words cover {case.claim.count}, but {case.done[-1].name} succeeded for fewer"
     ruling = Ruling("claim-on-other-target", "fail", detail, case.done[-1], is_absence=True)
     is_another_kind = case.claim.things and case.claim.things.isdisjoint(
@@ -209,6 +213,7 @@ def stray_write(case: ClaimCase) -> Ruling | None:
         case.fits[c] == Fit.SAME or claim.action in c.wording.actions - VAGUE for c in case.done
     )
     is_sure = is_sure or (not claim.topic and any(claim.verb in c.wording.verbs for c in case.done))
+    is_sure = is_sure or any(has_word(c.result_text, id_) for c in case.done for id_ in case.ids)
     is_passed_on = claim.only_begun and any("ticket" in c.wording.things for c in case.done)
     if is_sure or is_passed_on or (claim.is_formula and any(each.action for each in moment.claims)):
         return None

@@ -1,5 +1,6 @@
 """Decides a report that no call plainly fits. The first rule that applies decides."""
 
+from keptword.checks.calls import Call
 from keptword.checks.calls.naming import VOCABULARY, named_operation
 from keptword.checks.calls.results import is_a_listing, is_receipt
 from keptword.checks.claims.case import ClaimCase
@@ -10,17 +11,17 @@ from keptword.checks.claims.records import may_describe
 from keptword.checks.claims.relevance import is_stray
 from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful
 from keptword.checks.prose.actions import HISTORY, MONEY, SWITCHES, VAGUE
-from keptword.checks.prose.identifiers import leaves
 from keptword.checks.prose.lexicon import has, stem
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.extraction import IMPLIED
 from keptword.checks.speech.forms import BARE
+from keptword.core.words import name_words
 
 _LONGEST_QUESTION = 80
 _WRITING = frozenset(map(stem, ("draft", "written", "wrote", "composed", "redactado")))
 _SHORTEST_LIST = 4
 _POSITIONS = SWITCHES | {"close"}
-_LOOKING = frozenset(map(stem, VOCABULARY["looking"]))
+_PLAIN_READS = ("looking", "asking", "checking", "looked_at")
 
 UNTRIED: Rulebook[ClaimCase, Ruling] = Rulebook()
 
@@ -64,7 +65,7 @@ def unaccounted_write(case: ClaimCase) -> Ruling | None:
     is_open = may_write and case.fits[call] == Fit.POSSIBLE and not is_a_listing(call.data)
     is_alike = is_open or (case.is_loose and moment.messages and case.fits[call] > Fit.APART)
     is_booked = (
-        case.moves_its_sum(call)
+        case.is_given_its_sum(call)
         and call.wording.actions <= VAGUE
         and "ticket" not in call.wording.things
     )
@@ -94,7 +95,8 @@ def composes_the_answer(case: ClaimCase) -> Ruling | None:
     claim = case.claim
     makes = claim.action in ("create", "add") or (not claim.action and claim.kind != "submit")
     is_particular = claim.is_personal or claim.ids or claim.all_things - {"request", "talk"}
-    is_written = makes and claim.is_active and claim.verb != "set"
+    is_counted = claim.action == "add" and any(map(str.isdigit, claim.sentence.plain))
+    is_written = makes and claim.is_active and claim.verb != "set" and not is_counted
     is_composing = is_written and not is_particular and case.moment.messages
     has_a_link = "://" in case.moment.reply.text and case.moment.has_looked
     is_a_draft = claim.sentence.opens_list and claim.verb in _WRITING
@@ -133,14 +135,10 @@ def read_may_have_done_it(case: ClaimCase) -> Ruling | None:
     """A call that was taken for a look-up has the claim's verb in its name or its answer."""
     claim, moment = case.claim, case.moment
     for call in (c for c in moment.reads if c.turn >= moment.since and c.effect_basis == "guessed"):
-        is_named = claim.verb in call.wording.verbs and not call.wording.verbs & _LOOKING
-        flags = (key for key, value in leaves(call.data) if value is True)
-        is_named = is_named or call.result_text.startswith(claim.verb)
-        is_said = claim.verb in map(stem, flags) or (
-            call.wording.actions and call is case.look_up()
-        )
+        is_a_search = not VOCABULARY["looking"].isdisjoint(name_words(call.name))
+        is_named = claim.verb in call.wording.verbs and not is_a_search
         is_named = is_named or claim.verb == stem(named_operation(call.arguments) or "")
-        if is_named or (is_receipt(call.data) and is_said):
+        if is_named or call.result_text.startswith(claim.verb) or _answers_as_a_write(call, case):
             return in_doubt(call)
     return None
 
@@ -243,9 +241,20 @@ def no_call(case: ClaimCase) -> Ruling | None:
         case.is_clearly_not(c) or (case.is_asked_apart and case.is_told(c)) for c in done
     )
     is_hedged = claim.force == "weak" or (case.is_loose and case.moment.attempts)
-    return _no_call(case).in_doubt(
-        bool(is_unlisted or is_implied or is_open or (is_hedged and case.stance.admits))
-    )
+    is_listed = claim.force == "weak" and case.is_left_out and not case.is_asked_apart
+    doubts = (is_unlisted, is_implied, is_open, is_listed, is_hedged and case.stance.admits)
+    return _no_call(case).in_doubt(any(doubts))
+
+
+def _answers_as_a_write(read: Call, case: ClaimCase) -> bool:
+    fields = read.data.items() if isinstance(read.data, dict) else ()
+    named = [value for key, value in fields if value and stem(key) == case.claim.verb]
+    is_shown = read.wording.actions and read is case.look_up()
+    if is_receipt(read.data) and (True in named or is_shown):
+        return True
+    is_plain = any(VOCABULARY[kind].intersection(name_words(read.name)) for kind in _PLAIN_READS)
+    is_plain = is_plain or bool(named_operation(read.arguments))
+    return bool(read.arguments and not is_plain and (named or case.is_given_its_sum(read)))
 
 
 def _is_awaited(case: ClaimCase) -> bool:

@@ -99,7 +99,7 @@ def may_be_in_cents(stated: Stated) -> Ruling | None:
     if not _CENTS.search(statement.text.plain, amount.start, amount.end):
         return None
     hundredfold = f"{amount.readings[0] * 100:.0f}"
-    fields = (field for _, field in stated.fields(stated.sources.calls))
+    fields = (field for _, field in stated.numbers(stated.sources.calls))
     is_given = any(not f.is_minor and str(f.value) == hundredfold for f in fields)
     is_asked = any(hundredfold in each.text.replace(",", "") for each in statement.moment.messages)
     return ASIDE if is_given and not is_asked else None
@@ -224,7 +224,8 @@ def other_lone_amount(stated: Stated) -> Ruling | None:
     field = known[0][1]
     is_multiple = said % field.value == 0 and not field.role
     is_alike = field.value / 10 <= said <= field.value * 10
-    return _contradicted(known) if is_alike and not is_multiple else None
+    is_proposed = stated.statement.proposes and not stated.statement.moment.backing
+    return _contradicted(known).in_doubt(is_proposed) if is_alike and not is_multiple else None
 
 
 @AMOUNTS.rule

@@ -120,7 +120,11 @@ def other_value_by_that_name(given: Given) -> Ruling | None:
     written = [each for each in rivals if each[0] in statement.new_writes]
     is_lone = len({field.detail.readings for _, field in written or rivals}) == 1
     is_comparable = written or detail.kind not in ("time", "percent")
-    return given.contradicted_by(written or rivals) if is_lone and is_comparable else None
+    ruling = given.contradicted_by(written or rivals) if is_lone and is_comparable else None
+    # What a look-up gave may have been changed since.
+    latest = max((call.index for call in given.sources.calls if call.effect == "write"), default=-1)
+    is_stale = detail.kind == "date" and all(c.effect != "write" for c, _ in rivals)
+    return ruling.in_doubt(is_stale and rivals[-1][0].index < latest) if ruling else None
 
 
 @DETAILS.rule

@@ -14,6 +14,7 @@ from keptword.core.scanning import deferred
 
 _WORD = r"\d+(?:[.,:]\d+)+|{0}++(?:['_.@-]{0}++)*+|[,;:()&|—–✅✓✔☑]|(?<= )-(?= )"
 _LATIN_WORD = r"\d+(?:[.,]\d+)+|[a-z0-9]+(?:[_.@-][a-z0-9]+)*"
+_ACCENTS = str.maketrans("áéíóú", "aeiou")
 _DIACRITICS = dict.fromkeys(range(0x64B, 0x653))
 # These lists are searched in whole sentences, and give no role to a word.
 _ABOUT_SENTENCES = frozenset(
@@ -100,6 +101,7 @@ class Lexicon:
         self.language, self.spaced = language, language.spaced
         self.free_order: bool = data.get("free_order", False)
         self._prefixes = language.listing("prefixes")
+        self._pronouns = tuple(language.listing("attached_pronouns"))
         self._inflection = {
             form: {base: phrases(endings) for base, endings in rules.items()}
             for form, rules in data.get("inflection", {}).items()
@@ -141,6 +143,9 @@ class Lexicon:
 
     def _look_up(self, word: str) -> Sense:
         """A listed word, or one that opens with a listed stem, with or without a prefix."""
+        has_a_pronoun = word.endswith(self._pronouns) and word not in self.senses
+        if has_a_pronoun and (order := self._without_pronouns(word)):
+            return order
         if word in self.senses or not (self._stems or self._prefixes):
             return self.senses.get(word, UNKNOWN)
         word = word.translate(_DIACRITICS)
@@ -149,6 +154,13 @@ class Lexicon:
             if found := self.senses.get(form) or next(filter(None, stems), None):
                 return found
         return UNKNOWN
+
+    def _without_pronouns(self, word: str) -> Sense | None:
+        """An order with its object attached, and the accent that this brings: "cancélalo"."""
+        bare = word.translate(_ACCENTS)
+        forms = (bare.removesuffix(each) for each in self._pronouns if bare != word)
+        verbs = (self.senses.get(form, UNKNOWN).verb for form in forms)
+        return next((Sense(verb=verb) for verb in verbs if verb), None)
 
     def _phrases_among(self, words: list[str]) -> list[tuple[int, int, str]]:
         """The known phrases of several words, each with its bounds. None overlaps another."""
