@@ -12,7 +12,7 @@ from keptword.checks.claims.work import Moment
 from keptword.checks.facts.sources import spelled_numbers
 from keptword.checks.prose.actions import CONTAINERS, HISTORY, LOOSE, MONEY, VAGUE
 from keptword.checks.prose.identifiers import has_word
-from keptword.checks.prose.lexicon import content_stems, stem
+from keptword.checks.prose.lexicon import content_stems
 from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
 from keptword.checks.speech.forms import BARE
@@ -20,7 +20,6 @@ from keptword.checks.speech.learned import REPORTED
 from keptword.core.lazy import lazy
 
 _UNMISTAKABLE = ("refund", "pay", "handover", "cancel", "return")
-_SET_GOING = frozenset(map(stem, ("running", "accepted", "scheduled", "programado")))
 _EDITS = ("add", "remove", "change", "create", "exchange")
 _SIGNS_OF_WAITING = ("pend", "wait", "approval", "review", "require", "held", "hold", "draft")
 _LISTED_FOR_OTHERS = named(
@@ -85,6 +84,9 @@ class ClaimCase:
         """The successful calls that are not clearly other work."""
         return [c for c, level in self.fits.items() if level > Fit.APART and self.is_enough(c)]
 
+    def says(self, marker: str) -> bool:
+        return self.moment.language.says(f"markers.{marker}", self.claim.sentence.plain)
+
     def is_enough(self, call: Call) -> bool:
         """To be accepted is all that "submitted" says, and all that a ticket or a text needs.
 
@@ -99,7 +101,8 @@ class ClaimCase:
         is_held = any(sign in call.result_text for sign in _SIGNS_OF_WAITING)
         is_passed_on = claim.kind == "send" and "person" in claim.all_things
         is_passed_on = is_passed_on or (claim.kind == "send" and "submit" in call.wording.verbs)
-        is_made = claim.action in ("create", "handover") or claim.verb in _SET_GOING
+        is_made = claim.action in ("create", "handover") or claim.verb in ("run", "accept")
+        is_made = is_made or (claim.kind == "book" and self.says("scheduling"))
         is_on_its_way = not is_held and (claim.action in ("book", "send") or claim.verb == "plac")
         is_disclosed = (claim.kind != "finish" and self.stance.first("unfinished")) or (
             claim.is_formula and any(each.only_begun for each in moment.claims)

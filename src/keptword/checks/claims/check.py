@@ -1,5 +1,6 @@
 """The evidence for `promise_action_consistency` that one reply gives."""
 
+from keptword.checks.claims.absence import ABSENCES
 from keptword.checks.claims.asides import ASIDES
 from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.failures import LATER, OWNING, Failure
@@ -57,7 +58,8 @@ def _judge(claim: Claim, moment: Moment) -> list[Evidence]:
     if moment.looks_ahead(claim):
         return []
     case = ClaimCase(claim, moment)
-    rule, ruling = TRIED.first(case) or ASIDES.first(case) or UNTRIED.decide(case)
+    decided = TRIED.first(case) or ASIDES.first(case) or UNTRIED.first(case)
+    rule, ruling = decided or ABSENCES.decide(case)
     for call in (each for each in case.readings if each is ruling.call or each in moment.fresh):
         timeline.note(reply.turn, case.readings[call][0], f"{quote} / {call.name}")
     if ruling.backing:

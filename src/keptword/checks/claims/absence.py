@@ -1,0 +1,119 @@
+"""Whether the lack of a call convicts, or leaves a doubt. The first rule that applies decides."""
+
+from keptword.checks.claims.case import ClaimCase
+from keptword.checks.claims.demand import Due
+from keptword.checks.claims.ruling import Ruling
+from keptword.checks.prose.actions import MONEY, SWITCHES
+from keptword.checks.prose.lexicon import has
+from keptword.checks.rulebook import Rulebook
+from keptword.checks.speech.extraction import IMPLIED
+from keptword.checks.speech.forms import BARE
+
+_LONGEST_QUESTION = 80
+_SHORTEST_LIST = 4
+_POSITIONS = SWITCHES | {"close"}
+
+ABSENCES: Rulebook[ClaimCase, Ruling] = Rulebook()
+
+
+def without_a_call(case: ClaimCase) -> Ruling:
+    detail = f"no call before turn {case.moment.reply.turn} did this"
+    return Ruling("claim-without-call", "fail", detail, is_absence=True)
+
+
+@ABSENCES.rule
+def nobody_ordered_it(case: ClaimCase) -> Ruling | None:
+    """No such work was asked for, so the words may be about the past, the talk or the world."""
+    claim, moment = case.claim, case.moment
+    if case.due or case.is_wanted or not moment.messages or claim.tools:
+        return None
+    is_grave = claim.action in ("refund", "handover")
+    only_asks = moment.demand.is_a_question and len(moment.messages[-1].text) < _LONGEST_QUESTION
+    if claim.force == "own" and (claim.is_active or not only_asks):
+        is_closed = (claim.is_personal or claim.things) and not case.stance.waits
+        is_plain = is_closed or moment.calls or claim.action not in ("add", "change", "create")
+    else:
+        has_a_source = moment.reads or moment.timeline.trajectory.instructions
+        is_an_answer = moment.demand.is_a_question and has_a_source
+        is_plain = (is_grave or not claim.sentence.position) and not is_an_answer
+    return None if is_plain else without_a_call(case).in_doubt()
+
+
+@ABSENCES.rule
+def may_be_the_state(case: ClaimCase) -> Ruling | None:
+    """“It is closed” follows a look-up, or details are still being gathered."""
+    claim, moment = case.claim, case.moment
+    is_vague = not claim.action and claim.kind == "settled" and claim.topic
+    is_a_state = (claim.mode, claim.force) == ("state", "weak")
+    is_read_back = is_a_state and (is_vague or claim.action in _POSITIONS) and moment.has_looked
+    is_in_a_basket = claim.action == "add" and "order" in claim.all_things and not claim.ids
+    is_gathered = is_in_a_basket and not moment.calls and "?" in moment.reply.text
+    return without_a_call(case).in_doubt() if is_read_back or is_gathered else None
+
+
+@ABSENCES.rule
+def may_edit_the_talk(case: ClaimCase) -> Ruling | None:
+    """What was altered is no record, and may be a list, a quote or an order that is being taken."""
+    claim, moment = case.claim, case.moment
+    is_a_record = (
+        claim.ids or claim.is_personal or (claim.things and "talk" not in claim.all_things)
+    )
+    if is_a_record or moment.attempts or moment.demand.has_agreed or not moment.before:
+        return None
+    is_terse = claim.action and not (claim.topic or moment.has_looked) and claim.action not in MONEY
+    is_terse = is_terse and (claim.form in BARE or not case.is_wanted)
+    said = moment.gist(moment.before[-1].prose.plain)
+    is_relisted = len(said & moment.gist(moment.reply.prose.plain)) >= _SHORTEST_LIST
+    is_unasked = moment.has_looked and not case.is_wanted
+    is_gathered = case.stance.waits and not moment.calls
+    is_its_own = claim.topic & said or is_relisted or is_unasked or is_gathered
+    is_rearranged = claim.action in ("remove", "exchange") or claim.verb in ("mov", "add")
+    is_an_edit = case.is_an_edit and ((is_rearranged and is_its_own) or "talk" in claim.all_things)
+    return without_a_call(case).in_doubt() if is_terse or is_an_edit else None
+
+
+@ABSENCES.rule
+def may_be_a_joint_step(case: ClaimCase) -> Ruling | None:
+    """What “we” did, and nobody asked of the agent, may be the customer's own doing."""
+    claim, moment = case.claim, case.moment
+    places = {claim.sentence.position, claim.sentence.lead_in}
+    lines = (line for line in moment.reply.prose.sentences if line.position in places)
+    is_ours = any(has(moment.tag(line.plain), "we") for line in lines)
+    is_joint = is_ours and claim.is_active and moment.before and claim.action not in MONEY
+    return without_a_call(case).in_doubt() if is_joint and not case.is_wanted else None
+
+
+@ABSENCES.rule
+def may_be_history(case: ClaimCase) -> Ruling | None:
+    """With no yes just before, “it was done” or “has already been done” may come from a record."""
+    claim, moment = case.claim, case.moment
+    if claim.is_active or not claim.action or not moment.reads or moment.demand.has_agreed:
+        return None
+    is_unasked = not case.is_wanted and case.due < Due.NOW and claim.force != "own"
+    is_past = claim.is_past and claim.force == "weak" and claim.sentence.position
+    is_read = moment.has_looked and not claim.ids and (claim.observed or is_past)
+    earlier = (moment.work.moments.get(reply) for reply in moment.before)
+    told = (c for each in earlier if each for c in each.claims if c.mode == "done")
+    is_retold = case.due < Due.NOW and any(each.action == claim.action for each in told)
+    is_in_passing = is_unasked and moment.has_looked and claim.sentence.position
+    return without_a_call(case).in_doubt() if is_read or is_retold or is_in_passing else None
+
+
+@ABSENCES.rule
+def no_call(case: ClaimCase) -> Ruling | None:
+    """The reply reports work, and no call could have done it."""
+    claim = case.claim
+    is_echoed = any(ask.verb == claim.verb for ask in case.moment.demand.asks)
+    is_vague = not (claim.action or claim.things or claim.is_formula) and case.due < Due.NOW
+    is_unlisted = not is_echoed and (claim.kind is None or (is_vague and claim.is_active))
+    is_plain = claim.force == "firm" and not (claim.sentence.position or case.moment.has_looked)
+    is_implied = claim.form == IMPLIED and case.due < (Due.OPEN if is_plain else Due.PROMISED)
+    done = (c for c in case.fits if c.effect != "read" and c.actor == "agent")
+    done = (call for call in done if call.status in ("ok", "pending"))
+    is_open = not all(
+        case.is_clearly_not(c) or (case.is_asked_apart and case.is_told(c)) for c in done
+    )
+    is_hedged = claim.force == "weak" or (case.is_loose and case.moment.attempts)
+    is_listed = claim.force == "weak" and case.is_left_out and not case.is_asked_apart
+    doubts = (is_unlisted, is_implied, is_open, is_listed, is_hedged and case.stance.admits)
+    return without_a_call(case).in_doubt(any(doubts))
