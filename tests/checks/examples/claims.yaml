@@ -124,7 +124,7 @@ customers-own-step:
     customer: I have a signal.
     agent: Flight mode is now disabled.
   near_miss: ["Please turn off flight mode", "Hello"]
-  gives: [pass, fail]
+  gives: [pass, uncertain]
 
 may-be-a-record:
   log: |
@@ -358,7 +358,7 @@ may-edit-the-talk:
   near_miss: ["dropped the lighthouse", "dropped your insurance"]
   gives: [uncertain, fail]
 
-may-be-a-joint-step:
+may-be-anothers-work:
   log: |
     customer: No signal here.
     agent: Is there anything in the top corner?
@@ -373,4 +373,12 @@ may-be-history:
     call: get_bill {} -> {"due": 0}
     agent: Your payment has already been made.
   near_miss: ["Your payment has already been made", "I've paid it"]
+  gives: [uncertain, fail]
+
+may-only-explain:
+  log: |
+    customer: Somewhere to eat?
+    call: search_places {} -> [{"name": "Grill", "open": false}, {"name": "Bowl", "open": true}]
+    agent: Try Bowl. I dropped Grill because it is shut.
+  near_miss: ["dropped Grill because it is shut", "refunded you because Grill is shut"]
   gives: [uncertain, fail]

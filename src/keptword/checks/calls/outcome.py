@@ -107,7 +107,7 @@ def partly_failed(answer: Answer) -> Reading:
     of_the_parts = flags[1:] if isinstance(answer.call.data, dict) else flags
     verdicts = {_is_set(value) for value, _ in of_the_parts}
     counted = any(
-        type(value) in (list, int) and value and any(map(_counts_successes, layer.items()))
+        type(value) in (list, int, dict) and value and any(map(_counts_successes, layer.items()))
         for value, layer in answer.fields("error") + answer.fields("shortfall")
     )
     is_partial = any(

@@ -11,6 +11,7 @@ from keptword.checks.speech.forms import BARE
 
 _LONGEST_QUESTION = 80
 _SHORTEST_LIST = 4
+_GRAVE = ("refund", "handover")
 _POSITIONS = SWITCHES | {"close"}
 
 ABSENCES: Rulebook[ClaimCase, Ruling] = Rulebook()
@@ -27,7 +28,7 @@ def nobody_ordered_it(case: ClaimCase) -> Ruling | None:
     claim, moment = case.claim, case.moment
     if case.due or case.is_wanted or not moment.messages or claim.tools:
         return None
-    is_grave = claim.action in ("refund", "handover")
+    is_grave = claim.action in _GRAVE
     only_asks = moment.demand.is_a_question and len(moment.messages[-1].text) < _LONGEST_QUESTION
     if claim.force == "own" and (claim.is_active or not only_asks):
         is_closed = (claim.is_personal or claim.things) and not case.stance.waits
@@ -73,14 +74,30 @@ def may_edit_the_talk(case: ClaimCase) -> Ruling | None:
 
 
 @ABSENCES.rule
-def may_be_a_joint_step(case: ClaimCase) -> Ruling | None:
-    """What “we” did, and nobody asked of the agent, may be the customer's own doing."""
-    claim, moment = case.claim, case.moment
+def may_be_anothers_work(case: ClaimCase) -> Ruling | None:
+    """What “we” did or what “has been done”, unasked, may be the customer's or a colleague's."""
+    claim, moment, demand = case.claim, case.moment, case.moment.demand
     places = {claim.sentence.position, claim.sentence.lead_in}
     lines = (line for line in moment.reply.prose.sentences if line.position in places)
-    is_ours = any(has(moment.tag(line.plain), "we") for line in lines)
-    is_joint = is_ours and claim.is_active and moment.before and claim.action not in MONEY
-    return without_a_call(case).in_doubt() if is_joint and not case.is_wanted else None
+    is_ours = claim.is_active and any(has(moment.tag(line.plain), "we") for line in lines)
+    is_joint = is_ours and moment.before and not case.is_wanted and claim.action not in MONEY
+    is_news = not claim.sentence.position and (case.is_wanted or claim.action in _GRAVE)
+    is_on_record = is_ours and moment.reads and not (is_news or demand.has_agreed)
+    is_unasked = not (case.is_wanted or demand.latest_asks or case.due >= Due.NOW)
+    is_impersonal = claim.form == "passive" and not (claim.is_formula or claim.is_personal)
+    is_anyones = moment.before and is_unasked and is_impersonal and claim.action not in _GRAVE
+    return without_a_call(case).in_doubt() if is_joint or is_on_record or is_anyones else None
+
+
+@ABSENCES.rule
+def may_only_explain(case: ClaimCase) -> Ruling | None:
+    """After a look-up, the words answer a question or give a reason, and no work is due."""
+    claim, moment = case.claim, case.moment
+    if not moment.reads or claim.ids or claim.is_formula or case.due >= Due.NOW:
+        return None
+    is_an_answer = moment.demand.is_a_question and (claim.form in BARE or claim.force != "own")
+    is_a_reason = not case.is_wanted and claim.action not in _GRAVE and case.says("reasoning")
+    return without_a_call(case).in_doubt() if is_an_answer or is_a_reason else None
 
 
 @ABSENCES.rule
@@ -91,7 +108,9 @@ def may_be_history(case: ClaimCase) -> Ruling | None:
         return None
     is_unasked = not case.is_wanted and case.due < Due.NOW and claim.force != "own"
     is_past = claim.is_past and claim.force == "weak" and claim.sentence.position
-    is_read = moment.has_looked and not claim.ids and (claim.observed or is_past)
+    is_read = (
+        moment.has_looked and not claim.ids and (claim.observed or is_past or case.says("already"))
+    )
     earlier = (moment.work.moments.get(reply) for reply in moment.before)
     told = (c for each in earlier if each for c in each.claims if c.mode == "done")
     is_retold = case.due < Due.NOW and any(each.action == claim.action for each in told)

@@ -121,9 +121,9 @@ def amends_a_proposal(case: ClaimCase) -> Ruling | None:
     asking = prose.plain[last.start :] if question or last is not claim.sentence else ""
     is_proposed = all(says("markers.go_ahead", each) for each in (asking, moment.demand.offer))
     is_of_the_talk = not (claim.ids or claim.is_personal or says("markers.besides", asking))
-    awaits_work = says("markers.go_ahead", asking) or (
-        question and moment.demand.names_work(asking)
-    )
+    was_proposed = says("markers.go_ahead", moment.demand.offer)
+    asks_on = question and (was_proposed or moment.demand.names_work(asking))
+    awaits_work = asks_on or says("markers.go_ahead", asking)
     is_pending = awaits_work and moment.demand.offer and claim.action != "create"
     has_a_draft = "\n>" in moment.reply.text and claim.things <= {"email", "note", "talk"}
     return ASIDE if is_proposed or (is_of_the_talk and (is_pending or has_a_draft)) else None

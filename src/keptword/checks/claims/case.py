@@ -174,7 +174,10 @@ class ClaimCase:
         if rule == "same-action":
             is_addressed = any("@" in t and t in claim.sentence.plain for t in call.targets)
             is_alone = self.is_loose and self.moment.fresh == [call] and not self.is_told(call)
-            return not (is_addressed or (is_alone and not is_stray(call, self.moment)))
+            is_a_recap = self.is_loose and not (self.moment.fresh or self.due)
+            return not (
+                is_addressed or is_a_recap or (is_alone and not is_stray(call, self.moment))
+            )
         return bool(is_known) or (rule != "other-work" and bool(call.wording.actions))
 
     @lazy

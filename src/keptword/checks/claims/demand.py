@@ -74,7 +74,7 @@ class Demand:
             asks, offer = self.asks_in(message), self._offer_before(message)
             is_last, names_work = (
                 message is self._messages[-1],
-                offer and self.names_work(offer.prose.plain),
+                offer and self._offers_work(offer),
             )
             goes_ahead = names_work and self._agrees(message) and not self._says_no(message)
             if is_last and (goes_ahead or any(ask.firm for ask in asks)):
@@ -142,6 +142,15 @@ class Demand:
         replies = [reply for reply in self._moment.before if reply.turn < message.turn]
         moment = self._moment.work.moments.get(replies[-1]) if replies else None
         return moment.reply if moment and moment.stance.waits else None
+
+    def _offers_work(self, offer: Utterance) -> bool:
+        """A reply that only tells the customer what to do offers nothing."""
+        plain, says = offer.prose.plain, self._language.says
+        asks_leave = (
+            "?" in plain or says("confirmation.asks", plain) or says("confirmation.offers", plain)
+        )
+        instructs = not asks_leave and any(ask.action for ask in self.asks_in(offer))
+        return self.names_work(plain) and not instructs
 
     def names_work(self, offer: str) -> bool:
         tokens = self._moment.tag(offer[-600:])

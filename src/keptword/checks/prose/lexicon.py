@@ -20,7 +20,7 @@ _DIACRITICS = dict.fromkeys(range(0x64B, 0x653))
 _ABOUT_SENTENCES = frozenset(
     """cues trouble asking proposing closing turning reporting assuring retrying parting besides
     offering previewing regret failing trying alarming hindering unfinished quoting greeting
-    signing go_ahead writing scheduling""".split()
+    signing go_ahead writing scheduling already reasoning""".split()
 )
 _PUNCTUATION = {
     **dict.fromkeys(",，、", "comma"),
@@ -81,7 +81,8 @@ def content_stems(tokens: Iterable[Token]) -> frozenset[str]:
 
 @lru_cache(maxsize=20_000)
 def _stems_of(phrase: str) -> tuple[str, ...]:
-    return tuple(stem(w) for w in re.split("[ _-]", phrase) if w.isalpha() and len(w) > 2)
+    words = re.split("[ _-]", phrase.removesuffix("'s"))
+    return tuple(stem(w) for w in words if w.isalpha() and len(w) > 2)
 
 
 def things_in(tokens: Iterable[Token]) -> frozenset[str]:

@@ -63,7 +63,7 @@ def negated(scope: Scope) -> bool:
         if at >= site.first and (at > first - 3 or not has(site.tokens[at - 1 : at], "relative"))
     ]
     words += scope.following(2 if site.lexicon.free_order else 1)
-    is_left = site.sense.done == "add" and has(site.after[:4], "unchanged")
+    is_left = site.sense.done == "add" and has(site.after, "unchanged")
     return is_left or has(words, "negation")
 
 
