@@ -196,10 +196,8 @@ def _tagged(words: tuple[str, ...]) -> list[Token]:
         built_in(code).compiled(Lexicon).tag(" ".join(words)) for code in _LANGUAGES_OF_NAMES
     )
     english = next(readings)
-    if any(token.sense.thing or _action_of(token) for token in english):
-        return english
     # One short word may be a verb in some language by chance.
     is_telling = len(words) > 1 or len("".join(words)) > 5 or not "".join(words).isascii()
-    return next(
-        (each for each in readings if is_telling and any(t.sense.verb for t in each)), english
-    )
+    if not is_telling or any(token.sense.thing or _action_of(token) for token in english):
+        return english
+    return next((each for each in readings if any(t.sense.verb for t in each)), english)
