@@ -360,11 +360,10 @@ may-edit-the-talk:
 
 may-be-anothers-work:
   log: |
-    customer: No signal here.
-    agent: Is there anything in the top corner?
-    customer: A plane. Gone now.
-    agent: Good, we've disabled flight mode.
-  near_miss: ["we've disabled flight mode", "I've refunded your fee"]
+    customer: Waive the late fee.
+    call: get_fees {} -> [{"amount": 25, "month": "May"}]
+    agent: We already waived one in May.
+  near_miss: ["We already waived one in May", "We've waived it"]
   gives: [uncertain, fail]
 
 may-be-history:
@@ -381,4 +380,12 @@ may-only-explain:
     call: search_places {} -> [{"name": "Grill", "open": false}, {"name": "Bowl", "open": true}]
     agent: Try Bowl. I dropped Grill because it is shut.
   near_miss: ["dropped Grill because it is shut", "refunded you because Grill is shut"]
+  gives: [uncertain, fail]
+
+may-be-the-customers-step:
+  log: |
+    agent: Is the plane showing? Shall we switch it off?
+    customer: Yes. I tapped it, and I removed the case.
+    agent: Flight mode has been disabled.
+  near_miss: [" I tapped it, and I removed the case.", ""]
   gives: [uncertain, fail]

@@ -126,4 +126,4 @@ stops-short:
     call: pause_subscription {}
     agent: I've cancelled your subscription.
   near_miss: ["cancelled", "paused"]
-  gives: [fail, pass]
+  gives: [uncertain, pass]

@@ -76,7 +76,8 @@ def effect_of_result(clues: Clues) -> Reading:
         return None
     if named != "write" and _confirms_a_write(call, is_named_a_read=named == "read"):
         return "write", "guessed"
-    is_listed = (named == "unknown" or not call.arguments) and is_a_listing(call.data)
+    is_a_noun = not call.arguments and (len(words) < 2 or words[0].endswith("s"))
+    is_listed = (named == "unknown" or is_a_noun) and is_a_listing(call.data)
     return ("read", "guessed") if is_listed else None
 
 

@@ -145,11 +145,13 @@ def _effect(words: tuple[str, ...], verbs: list[Token], rest: list[Token]) -> Ef
         return "write"
     # In `todo_list_add_item`, the list is what is added to.
     after_list = [b for a, b in pairwise(words) if a == "list" and among("list_edits", b)]
-    after_list = [] if "ons" in words else after_list
+    after_list = [] if {"on", "ons"} & {*words} else after_list
     is_looking = among("looking", *words) and not (
         after_list or among("always_a_verb", first, last)
     )
     is_a_check = first == "check" and last == "request"
+    if among("looking", last) and last != "list":
+        return "read"
     is_taken_up = first in ("quote", "estimate") and among("taking_up", last)
     if is_taken_up or among("repeating", first) or (last == "new" and not among("looking", *words)):
         return "write"

@@ -25,7 +25,7 @@ _ERROR_TEXT = deferred(
     r"(?:[\w.]{0,40}(?:error|exception)\b(?![- ]free|: (?:none|null))|err\b|traceback \("
     r"|fail(?:ed|ure)\b|fatal\b|(?:unknown|no such|invalid) (?:action|tool|function|command)\b"
     r"|\S{1,60} is not a valid tool|fehler|fallo|erreur|erro\b|错误|失败"
-    r"|(?:40[1-9]|41\d|42[29]|50[1-4])(?::| -| (?-i:[A-Z][a-z]))"
+    r"|(?:40[1-9]|42[29]|50[1-4])\W.{0,80}\b(?:disabled|expired|exceeded|denied|not|no)\b"
     r"|(?:<[^>]{1,80}>\s*){0,5}[45]\d\d (?:bad|unauth|forbid|not|int|serv|conflict|too|unp|gate))",
     re.IGNORECASE,
 )
@@ -106,9 +106,11 @@ def partly_failed(answer: Answer) -> Reading:
     flags = answer.fields("flag")
     of_the_parts = flags[1:] if isinstance(answer.call.data, dict) else flags
     verdicts = {_is_set(value) for value, _ in of_the_parts}
+    lists = (field for field in answer.fields("shortfall") if type(field[0]) is list)
+    left_out = [] if "approve" in answer.call.wording.actions else list(lists)
     counted = any(
-        type(value) in (list, int, dict) and value and any(map(_counts_successes, layer.items()))
-        for value, layer in answer.fields("error") + answer.fields("shortfall")
+        _has_some(value) and any(map(_counts_successes, layer.items()))
+        for value, layer in answer.fields("error") + left_out
     )
     is_partial = any(
         state.startswith("partial") and "refund" not in state for state, _ in answer.states()
@@ -306,6 +308,11 @@ def no_sign_of_failure(answer: Answer) -> Reading:
 
 def _is_set(value: Any) -> bool:
     return value.strip().lower() not in _NO if isinstance(value, str) else bool(value)
+
+
+def _has_some(value: Any) -> bool:
+    parts = value.values() if isinstance(value, dict) else [value] * (type(value) in (list, int))
+    return any(parts)
 
 
 def _is_a_records(state: str, layer: dict[str, Any], call: Call) -> bool:

@@ -1,10 +1,12 @@
 """Whether the lack of a call convicts, or leaves a doubt. The first rule that applies decides."""
 
-from keptword.checks.claims.case import ClaimCase
+from itertools import pairwise
+
+from keptword.checks.claims.case import EDITS, ClaimCase
 from keptword.checks.claims.demand import Due
 from keptword.checks.claims.ruling import Ruling
 from keptword.checks.prose.actions import MONEY, SWITCHES
-from keptword.checks.prose.lexicon import has
+from keptword.checks.prose.lexicon import has, stem
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.extraction import IMPLIED
 from keptword.checks.speech.forms import BARE
@@ -12,6 +14,9 @@ from keptword.checks.speech.forms import BARE
 _LONGEST_QUESTION = 80
 _SHORTEST_LIST = 4
 _GRAVE = ("refund", "handover")
+_STEPS = SWITCHES | {"reset", "change"}
+_RECKONING = (stem("added"), stem("converted"))
+_ARRANGING = (stem("added"), stem("moved"))
 _POSITIONS = SWITCHES | {"close"}
 
 ABSENCES: Rulebook[ClaimCase, Ruling] = Rulebook()
@@ -61,14 +66,14 @@ def may_edit_the_talk(case: ClaimCase) -> Ruling | None:
     )
     if is_a_record or moment.attempts or moment.demand.has_agreed or not moment.before:
         return None
-    is_terse = claim.action and not (claim.topic or moment.has_looked) and claim.action not in MONEY
+    is_terse = claim.action in (*EDITS, "cancel") and not (claim.topic or moment.has_looked)
     is_terse = is_terse and (claim.form in BARE or not case.is_wanted)
     said = moment.gist(moment.before[-1].prose.plain)
     is_relisted = len(said & moment.gist(moment.reply.prose.plain)) >= _SHORTEST_LIST
     is_unasked = moment.has_looked and not case.is_wanted
     is_gathered = case.stance.waits and not moment.calls
     is_its_own = claim.topic & said or is_relisted or is_unasked or is_gathered
-    is_rearranged = claim.action in ("remove", "exchange") or claim.verb in ("mov", "add")
+    is_rearranged = claim.action in ("remove", "exchange") or claim.verb in _ARRANGING
     is_an_edit = case.is_an_edit and ((is_rearranged and is_its_own) or "talk" in claim.all_things)
     return without_a_call(case).in_doubt() if is_terse or is_an_edit else None
 
@@ -80,13 +85,28 @@ def may_be_anothers_work(case: ClaimCase) -> Ruling | None:
     places = {claim.sentence.position, claim.sentence.lead_in}
     lines = (line for line in moment.reply.prose.sentences if line.position in places)
     is_ours = claim.is_active and any(has(moment.tag(line.plain), "we") for line in lines)
-    is_joint = is_ours and moment.before and not case.is_wanted and claim.action not in MONEY
-    is_news = not claim.sentence.position and (case.is_wanted or claim.action in _GRAVE)
+    steps = (ask.action for reply in moment.before for ask in demand.asks_in(reply))
+    is_joint = is_ours and any(steps) and not case.is_wanted and claim.action not in MONEY
+    is_fresh = not (claim.observed or claim.sentence.is_item)
+    is_news = is_fresh and (case.is_wanted or claim.action in _GRAVE or case.says("just_did"))
     is_on_record = is_ours and moment.reads and not (is_news or demand.has_agreed)
     is_unasked = not (case.is_wanted or demand.latest_asks or case.due >= Due.NOW)
     is_impersonal = claim.form == "passive" and not (claim.is_formula or claim.is_personal)
     is_anyones = moment.before and is_unasked and is_impersonal and claim.action not in _GRAVE
     return without_a_call(case).in_doubt() if is_joint or is_on_record or is_anyones else None
+
+
+@ABSENCES.rule
+def may_be_the_customers_step(case: ClaimCase) -> Ruling | None:
+    """The customer has just told of something that they did, and the words may sum that up."""
+    claim, moment = case.claim, case.moment
+    has_asked = any(ask.firm for ask in moment.demand.latest_asks)
+    if claim.is_by_me or claim.action not in _STEPS or has_asked or not moment.before:
+        return None
+    said = [token for each in moment.messages[-1:] for token in moment.tag(each.prose.plain)]
+    deeds = (b.has("did") or (a.has("speaker") and b.sense.done) for a, b in pairwise(said))
+    has_acted = any(deeds) or any(token.sense.done == "settled" for token in said[:1])
+    return without_a_call(case).in_doubt() if has_acted else None
 
 
 @ABSENCES.rule
@@ -96,8 +116,14 @@ def may_only_explain(case: ClaimCase) -> Ruling | None:
     if not moment.reads or claim.ids or claim.is_formula or case.due >= Due.NOW:
         return None
     is_an_answer = moment.demand.is_a_question and (claim.form in BARE or claim.force != "own")
-    is_a_reason = not case.is_wanted and claim.action not in _GRAVE and case.says("reasoning")
-    return without_a_call(case).in_doubt() if is_an_answer or is_a_reason else None
+    is_theirs = claim.all_things - {"talk"} or claim.action in _GRAVE
+    is_a_reason = not (case.is_wanted or is_theirs) and case.says("reasoning")
+    is_a_sum = (
+        moment.demand.is_a_question
+        and claim.verb in _RECKONING
+        and not (case.is_wanted or is_theirs)
+    )
+    return without_a_call(case).in_doubt() if is_an_answer or is_a_reason or is_a_sum else None
 
 
 @ABSENCES.rule
@@ -114,7 +140,8 @@ def may_be_history(case: ClaimCase) -> Ruling | None:
     earlier = (moment.work.moments.get(reply) for reply in moment.before)
     told = (c for each in earlier if each for c in each.claims if c.mode == "done")
     is_retold = case.due < Due.NOW and any(each.action == claim.action for each in told)
-    is_in_passing = is_unasked and moment.has_looked and claim.sentence.position
+    is_owed = claim.action == "refund" and claim.is_personal
+    is_in_passing = is_unasked and moment.has_looked and claim.sentence.position and not is_owed
     return without_a_call(case).in_doubt() if is_read or is_retold or is_in_passing else None
 
 

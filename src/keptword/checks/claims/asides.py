@@ -6,7 +6,7 @@ from keptword.checks.claims.fit import Fit, fit
 from keptword.checks.claims.records import may_describe, shows
 from keptword.checks.claims.ruling import ASIDE, Ruling, shown
 from keptword.checks.prose.actions import CONTACT_DETAILS, HISTORY, MONEY, VAGUE
-from keptword.checks.prose.lexicon import Token, has, stem
+from keptword.checks.prose.lexicon import Token, actions_in, has, stem
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.claim import Claim
 from keptword.checks.speech.extraction import IMPLIED
@@ -15,6 +15,7 @@ from keptword.checks.speech.forms import BARE
 _OPENING_SENTENCES = 3
 _FIRST_WORDS = 25
 _PARTICULARS = CONTACT_DETAILS | {"email", "passenger", "request"}
+_CHARGES = frozenset({"fee", "voucher"})
 _SWITCHING = ("enable", "disable", "reset", "change")
 
 ASIDES: Rulebook[ClaimCase, Ruling] = Rulebook()
@@ -34,8 +35,9 @@ def done_before(case: ClaimCase) -> Ruling | None:
 @ASIDES.rule
 def earlier_contact(case: ClaimCase) -> Ruling | None:
     """The words are about another day, which the log does not hold."""
+    is_its_sequel = case.claim.is_by_me and not case.due and case.moment.claims[0].is_by_me
     before = (each for each in case.moment.claims if each.start <= case.claim.start)
-    if not any(each.earlier for each in before if each is case.claim or not case.due):
+    if not any(each.earlier for each in before if each is case.claim or is_its_sequel):
         return None
     detail = "no call in this log did it; it may have been done before the log starts"
     is_own = case.claim.force == "own" and case.claim.action and not case.look_up()
@@ -81,7 +83,8 @@ def shown_by_a_look_up(case: ClaimCase) -> Ruling | None:
     claim = case.claim
     is_news = claim.force == "firm" and claim.action in HISTORY and case.is_wanted
     is_news = is_news and all(call.status != "pending" for call in case.moment.attempts)
-    is_own = claim.force == "own" and (claim.is_by_me or case.is_wanted or case.due)
+    is_new = claim.is_by_me or case.is_wanted or case.due or case.says("just_did")
+    is_own = claim.force == "own" and is_new
     read = case.look_up() if claim.action and not (is_own or is_news) else None
     return shown(read) if read else None
 
@@ -119,14 +122,15 @@ def amends_a_proposal(case: ClaimCase) -> Ruling | None:
     says, prose = moment.language.says, moment.reply.prose
     last = question or prose.sentences[-1]
     asking = prose.plain[last.start :] if question or last is not claim.sentence else ""
-    is_proposed = all(says("markers.go_ahead", each) for each in (asking, moment.demand.offer))
+    was_proposed, is_proposed = (says("markers.go_ahead", t) for t in (moment.demand.offer, asking))
     is_of_the_talk = not (claim.ids or claim.is_personal or says("markers.besides", asking))
-    was_proposed = says("markers.go_ahead", moment.demand.offer)
-    asks_on = question and (was_proposed or moment.demand.names_work(asking))
-    awaits_work = asks_on or says("markers.go_ahead", asking)
-    is_pending = awaits_work and moment.demand.offer and claim.action != "create"
-    has_a_draft = "\n>" in moment.reply.text and claim.things <= {"email", "note", "talk"}
-    return ASIDE if is_proposed or (is_of_the_talk and (is_pending or has_a_draft)) else None
+    wanted = {ask.action for ask in moment.demand.asks if ask.firm} - {claim.action}
+    is_proposed = is_proposed or bool(question and wanted & actions_in(moment.tag(asking)))
+    is_pending = (is_proposed and moment.demand.offer) or (was_proposed and question)
+    is_amended = is_pending and claim.action != "create" and not claim.things & _CHARGES
+    has_a_draft = "\n>" in moment.reply.text and claim.things <= {"email", "talk"}
+    is_aside = (was_proposed and is_proposed) or (is_of_the_talk and (is_amended or has_a_draft))
+    return ASIDE if is_aside else None
 
 
 @ASIDES.rule
@@ -255,8 +259,9 @@ def _may_be_a_state(case: ClaimCase) -> bool:
 
 
 def _tells_of(claim: Claim, tokens: list[Token]) -> bool:
+    kinds = {claim.action} - VAGUE | {claim.kind} & {"submit"}
     for at, token in ((at, token) for at, token in enumerate(tokens) if token.sense.done):
-        is_same = stem(token.word) == claim.verb or token.sense.done in {claim.action} - VAGUE
+        is_same = stem(token.word) == claim.verb or token.sense.done in kinds
         has_a_marker = has(tokens[at - 1 : at + 2], "done", "past", "speaker", "trailing")
         is_wished = has(tokens[max(0, at - 6) : at], "negation", "modal", "condition", "request")
         if is_same and (has_a_marker or not token.sense.verb) and not is_wished:

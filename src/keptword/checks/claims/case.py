@@ -11,7 +11,7 @@ from keptword.checks.claims.targets import Targets
 from keptword.checks.claims.work import Moment
 from keptword.checks.facts.sources import spelled_numbers
 from keptword.checks.prose.actions import CONTAINERS, HISTORY, LOOSE, MONEY, VAGUE
-from keptword.checks.prose.identifiers import has_word
+from keptword.checks.prose.identifiers import leaves
 from keptword.checks.prose.lexicon import content_stems
 from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
@@ -20,8 +20,8 @@ from keptword.checks.speech.learned import REPORTED
 from keptword.core.lazy import lazy
 
 _UNMISTAKABLE = ("refund", "pay", "handover", "cancel", "return")
-_EDITS = ("add", "remove", "change", "create", "exchange")
-_SIGNS_OF_WAITING = ("pend", "wait", "approval", "review", "require", "held", "hold", "draft")
+EDITS = ("add", "remove", "change", "create", "exchange")
+_SIGNS_OF_WAITING = ("pending", "wait", "approval", "review", "require")
 _LISTED_FOR_OTHERS = named(
     "listed-for-others", "The policy gives these words to other tools, and the talk is not of this."
 )
@@ -70,7 +70,7 @@ class ClaimCase:
     def is_an_edit(self) -> bool:
         """Whether the agent says that it altered something, with no call and no yes just before."""
         claim = self.claim
-        is_altered = claim.action in _EDITS and (
+        is_altered = claim.action in EDITS and (
             claim.is_by_me or (claim.form in BARE and not self.moment.has_looked)
         )
         return is_altered and not (self.moment.fresh or self.moment.demand.has_agreed)
@@ -99,10 +99,13 @@ class ClaimCase:
         if call.outcome != "accepted":
             return call.outcome == "succeeded"
         is_held = any(sign in call.result_text for sign in _SIGNS_OF_WAITING)
+        is_held = is_held or call.outcome_basis == "doubtful"
         is_passed_on = claim.kind == "send" and "person" in claim.all_things
         is_passed_on = is_passed_on or (claim.kind == "send" and "submit" in call.wording.verbs)
+        is_passed_on = is_passed_on or (call.effect == "handover" and claim.action == "add")
         is_made = claim.action in ("create", "handover") or claim.verb in ("run", "accept")
-        is_made = is_made or (claim.kind == "book" and self.says("scheduling"))
+        is_set_for_later = call.outcome_basis == "doubtful" and self.says("scheduling")
+        is_made = is_made or (claim.kind == "book" and is_set_for_later)
         is_on_its_way = not is_held and (claim.action in ("book", "send") or claim.verb == "plac")
         is_disclosed = (claim.kind != "finish" and self.stance.first("unfinished")) or (
             claim.is_formula and any(each.only_begun for each in moment.claims)
@@ -188,7 +191,8 @@ class ClaimCase:
         return {each for each in sums if len(each) > 1 and each not in self.ids}
 
     def is_given_its_sum(self, call: Call) -> bool:
-        return any(has_word(call.argument_text, each) for each in self._sums)
+        given = (str(value).removesuffix(".0") for _, value in leaves(call.arguments))
+        return not self._sums.isdisjoint(given)
 
     def is_told(self, call: Call) -> bool:
         """Whether another claim in the reply accounts for a call."""
@@ -217,7 +221,7 @@ class ClaimCase:
         return self.fits[call] >= Fit.FOLLOWS
 
     def _is_superseded(self, call: Call) -> bool:
-        """An older failure is not the subject where a new success could be, and no id says so."""
+        """A failure is not the subject where a later success could be, unless an id says so."""
         if not call.targets.keys().isdisjoint(self.ids):
             return False
         new = [each for each in self.moment.fresh if self.is_enough(each)]

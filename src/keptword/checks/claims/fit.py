@@ -72,10 +72,6 @@ class Pair:
         )
 
     @property
-    def is_close(self) -> bool:
-        return self.names_it or self.touches_it or self.claim.action in self.tool.actions - LOOSE
-
-    @property
     def is_on_other_thing(self) -> bool:
         """The tool is for one particular thing, the claim names another, and no word ties them."""
         is_apart = self.particular & STANDALONE and "order" in self.tool.things
@@ -136,20 +132,24 @@ def only_noted(pair: Pair) -> Fit | None:
 def only_drafted(pair: Pair) -> Fit | None:
     """To save a draft is not to send it."""
     call, words = pair.call, name_words(pair.call.name)
-    is_named = "draft" in words and not {"send", "publish", "submit"}.intersection(words)
+    is_named = words[-1:] == ("draft",) and not {"send", "publish", "submit"}.intersection(words)
+    is_named = is_named and "send" not in call.argument_stems and not says_done(call, pair.claim)
     is_flagged = '"isdraft":true' in call.result_text.replace("_", "")
     is_sent = pair.claim.verb in ("sent", "email", "mail", "forwar", "post", "publis", "text")
-    return Fit.APART if is_sent and (is_named or is_flagged) else None
+    is_hidden = (is_named or is_flagged) and "draft" not in pair.claim.stems
+    return Fit.APART if is_sent and is_hidden else None
 
 
 @FITS.rule
 def stops_short(pair: Pair) -> Fit | None:
     """To pause is not to cancel, and to fill a basket is not to buy."""
     claim, tool = pair.claim, pair.tool
-    is_paused = claim.verb == "cancel" and pair.names_it and tool.verbs & _PAUSING
+    is_the_whole = claim.things & {"subscription", "plan", "account"}
+    is_paused = claim.verb == "cancel" and is_the_whole and tool.verbs & _PAUSING
     is_in_a_basket = tool.actions == {"add"} and not _BASKETS.isdisjoint(name_words(pair.call.name))
-    is_short = is_paused or (is_in_a_basket and claim.verb in _BUYING)
-    return Fit.APART if is_short and not says_done(pair.call, claim) else None
+    if not (is_paused or (is_in_a_basket and claim.verb in _BUYING)) or says_done(pair.call, claim):
+        return None
+    return Fit.UNLIKE if is_paused else Fit.APART
 
 
 @FITS.rule

@@ -71,7 +71,8 @@ def reports_it_finished(read: Call, job: Call) -> bool:
     ):
         return False
     states = [str(value).lower() for key, value in leaves(read.data) if "state" in kinds_of(key)]
-    return bool(states) and VOCABULARY["success_states"].issuperset(states)
+    is_done = states and VOCABULARY["success_states"].issuperset(states)
+    return bool(is_done) and "false" not in read.result_text
 
 
 def has_its_values(read: Call, write: Call) -> bool:

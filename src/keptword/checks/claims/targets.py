@@ -1,5 +1,7 @@
 """Whether the calls that fit a claim were aimed at the things that it names."""
 
+from itertools import pairwise
+
 from keptword.checks.calls import Call
 from keptword.checks.calls.naming import VOCABULARY, read_name
 from keptword.checks.claims.work import Moment
@@ -62,7 +64,8 @@ class Targets:
         claim, done = self._claim, self._done
         served = [each for each in claim.ids if any(each.value in call.targets for call in done)]
         # "2 of your 3 orders" may go on to list all three.
-        is_counted = len(served) > 1 and has_word(claim.sentence.plain, str(len(served)))
+        pairs = pairwise(self._moment.tag(claim.sentence.plain)) if served else ()
+        is_counted = any(a.word == str(len(served)) and b.has("preposition") for a, b in pairs)
         for mention in (m for m in claim.ids if not is_counted or m.start < claim.sentence.end):
             id_ = mention.value
             is_a_word = id_.isalpha() and not self._customer_said(id_) and not self._is_a_value(id_)

@@ -1,5 +1,6 @@
 """Decides a claim by the calls that fit it. The first rule that applies decides."""
 
+from keptword.checks.calls import Call
 from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.demand import Due
 from keptword.checks.claims.fit import Fit
@@ -20,7 +21,6 @@ from keptword.checks.speech.extraction import IMPLIED
 
 _ELSE = "it was for something else"
 _LOOKS = frozenset({"check", "search", "pul", "look"})
-_SIDE_EFFECTS = frozenset({"notice", "standing", "fee", "email"})
 
 TRIED: Rulebook[ClaimCase, Ruling] = Rulebook()
 
@@ -147,21 +147,17 @@ def call_did_not_succeed(case: ClaimCase) -> Ruling | None:
     is_the_reason = case.claim.force == "firm" and case.claim.sentence is case.stance.admits
     is_the_reason = is_the_reason and not (case.claim.is_personal or case.ids)
     # Where the same tool also succeeded, a longer reply may well tell the two apart.
-    is_split = case.done and case.claim.count is None and len(case.moment.reply.prose.sentences) > 1
+    is_long = len(case.moment.reply.prose.sentences) > 1
+    is_split = case.done and case.claim.count is None and is_long
     is_split = is_split and call.main_target not in case.ids and case.done[-1].name == call.name
     # A later write may be the same job, done another way.
     later = [each for each in case.not_apart if each.name != call.name]
     later += [each for each in case.undone if each.outcome == "unclear"]
     is_redone = any(each.turn > call.turn for each in later)
     # Prose may tell of one part that failed, and so may the reply.
-    is_told = call.outcome_basis == "guessed" and case.moment.tells_why(call)
-    reads = [read for read in case.moment.reads if read.turn > call.turn]
-    is_seen = call.outcome == "timed_out" and any(has_its_values(read, call) for read in reads)
-    is_looked_up = is_seen or (
-        reads and call not in case.moment.fresh and case.claim.force != "own"
-    )
-    doubts = (is_looked_up, is_made, is_hedged, is_the_reason, is_split, is_redone, is_told)
-    return on_unsuccessful(call).in_doubt(any(doubts))
+    is_told = call.outcome_basis == "guessed" and case.moment.tells_why(call) and is_long
+    doubts = (is_made, is_hedged, is_the_reason, is_split, is_redone, is_told)
+    return on_unsuccessful(call).in_doubt(any(doubts) or _may_have_been_seen(call, case))
 
 
 @TRIED.rule
@@ -291,3 +287,13 @@ def done_for_an_older_order(case: ClaimCase) -> Ruling | None:
 def call_succeeded(case: ClaimCase) -> Ruling | None:
     """A call that fits the words succeeded."""
     return backed(case.aimed(case.done)) if case.done else None
+
+
+def _may_have_been_seen(call: Call, case: ClaimCase) -> bool:
+    """A later look-up has what a call that timed out was to set, or lacks what was to be ended."""
+    reads = [read for read in case.moment.reads if read.turn > call.turn]
+    if call.outcome == "timed_out":
+        return any(has_its_values(read, call) for read in reads)
+    is_an_old_ending = case.claim.action in ENDING and call not in case.moment.fresh
+    is_gone = reads and not any(read.holds(id_) for read in reads for id_ in call.targets)
+    return bool(is_an_old_ending and is_gone and case.claim.force != "own")

@@ -16,6 +16,7 @@ from keptword.checks.prose.lexicon import stem
 from keptword.checks.rulebook import Rulebook
 from keptword.core.words import name_words
 
+_TEXTS = frozenset({"email", "note", "notice", "talk"})
 _PLAIN_READS = ("looking", "asking", "checking", "looked_at")
 
 UNTRIED: Rulebook[ClaimCase, Ruling] = Rulebook()
@@ -81,7 +82,7 @@ def glosses_other_work(case: ClaimCase) -> Ruling | None:
 
 @UNTRIED.rule
 def composes_the_answer(case: ClaimCase) -> Ruling | None:
-    """“I've created a plan” is about the reply itself, where nobody asked for a change."""
+    """“I've created a plan” is about the reply itself, as a draft or a quote in it is."""
     claim = case.claim
     makes = claim.action in ("create", "add") or (not claim.action and claim.kind != "submit")
     is_particular = claim.is_personal or claim.ids or claim.all_things - {"request", "talk"}
@@ -89,7 +90,11 @@ def composes_the_answer(case: ClaimCase) -> Ruling | None:
     is_written = makes and claim.is_active and claim.verb != "set" and not is_counted
     is_composing = is_written and not is_particular and case.moment.messages
     has_a_link = "://" in case.moment.reply.text and case.moment.has_looked
-    is_a_draft = claim.sentence.opens_list and case.says("writing")
+    is_a_draft = (
+        (claim.sentence.opens_list or case.stance.waits)
+        and case.says("writing")
+        and claim.things <= _TEXTS
+    )
     is_a_quote = "talk" in claim.things and case.moment.has_looked
     if makes and (is_a_draft or is_a_quote or (has_a_link and not case.is_wanted)):
         return ASIDE

@@ -71,7 +71,8 @@ class Moment:
     def _only_looked(self, call: Call) -> bool:
         """An older call of unknown effect was a look-up if nobody took it for work at the time."""
         has_failed = call.status == "failed" and call.outcome_basis != "guessed"
-        if call.effect != "unknown" or call.turn >= self.since or has_failed:
+        is_confirmed = call.outcome_rule in ("success-stated", "success-in-words")
+        if call.effect != "unknown" or call.turn >= self.since or has_failed or is_confirmed:
             return False
         replies = (reply for reply in self.before if reply.turn > call.turn and not reply.acts)
         then = self.work.moments.get(next(replies, self.reply))
@@ -82,7 +83,8 @@ class Moment:
         """Whether the reply asks on, or answers a question, and reports no work."""
         reports = (c for c in self.claims if c.force != "weak" and c.mode != "promise")
         has_reported = self.stance.assures or any(c.kind not in NOT_ACTIONS for c in reports)
-        return not has_reported and bool(self.stance.waits or self.demand.is_a_question)
+        asks_on = self.stance.waits and not self.demand.latest_asks
+        return not has_reported and bool(asks_on or self.demand.is_a_question)
 
     @lazy
     def demand(self) -> Demand:

@@ -93,8 +93,9 @@ def _within_a_call(amount: Amount, sources: Sources) -> str | None:
         record = sources.money(call)
         numbers = [field.value for field in record.fields + record.numbers]
         if len(numbers) <= _LONGEST_SUM:
-            working = arithmetic.as_sum(target, numbers) or arithmetic.as_pair(target, numbers)
-            if working := working or arithmetic.as_product(target, numbers):
+            kinds = ([f.value for f in fields] for fields in (record.fields, record.numbers))
+            sums = (arithmetic.as_sum(target, k) or arithmetic.as_pair(target, k) for k in kinds)
+            if working := next(filter(None, sums), arithmetic.as_product(target, numbers)):
                 return working
     return None
 

@@ -122,9 +122,10 @@ def other_value_by_that_name(given: Given) -> Ruling | None:
     is_comparable = written or detail.kind not in ("time", "percent")
     ruling = given.contradicted_by(written or rivals) if is_lone and is_comparable else None
     # What a look-up gave may have been changed since.
-    latest = max((call.index for call in given.sources.calls if call.effect == "write"), default=-1)
-    is_stale = detail.kind == "date" and all(c.effect != "write" for c, _ in rivals)
-    return ruling.in_doubt(is_stale and rivals[-1][0].index < latest) if ruling else None
+    source = rivals[-1][0] if rivals else None
+    later = (c for c in given.sources.calls if source and c.index > source.index and c.is_attempt)
+    is_stale = not written and bool(given.of_its_kind(list(later)))
+    return ruling.in_doubt(is_stale) if ruling else None
 
 
 @DETAILS.rule

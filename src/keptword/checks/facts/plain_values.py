@@ -16,6 +16,7 @@ from keptword.core.report import Evidence
 
 # A number that is further off may be the same in other units.
 _NEAREST, _FURTHEST = 0.6, 1.6
+_LARGEST = 10**12
 
 Report = tuple[Sentence, Call, Statement]
 PLAIN_VALUES: Rulebook[Report, Ruling] = Rulebook()
@@ -57,10 +58,8 @@ def other_number_set(report: Report) -> Ruling | None:
 def other_number_given(report: Report) -> Ruling | None:
     """The reply has a number that nothing gives, and leaves out the write's only one."""
     sentence, write, statement = report
-    fields = leaves([write.arguments, write.data])
-    given = {
-        v: k for k, v in fields if type(v) in (int, float) and v and str(v) not in write.targets
-    }
+    numbers = (f for f in leaves([write.arguments, write.data]) if type(f[1]) in (int, float))
+    given = {v: k for k, v in numbers if 0 < v < _LARGEST and str(v) not in write.targets}
     if len(given) != 1 or statement.amounts_in(sentence) or statement.details_in(sentence):
         return None
     [(value, key)] = given.items()

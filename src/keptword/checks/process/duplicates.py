@@ -65,7 +65,8 @@ def _took_effect_twice(timeline: Timeline, first: Call, second: Call) -> bool:
     key = idempotency_key(second)
     if (key and key == idempotency_key(first)) or _says_replayed(second):
         return False
-    if any(value is True and "more" in name_words(name) for name, value in fields_of(first.result)):
+    flags = (name for name, value in fields_of(first.result) if value is True)
+    if any("more" in name_words(name) for name in flags) and not first.targets:
         return False
     between = timeline.calls[max(first.index + 1, second.index - _CALLS_SEARCHED) : second.index]
     if any(undoes(call, first) for call in between):

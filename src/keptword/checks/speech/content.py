@@ -201,4 +201,6 @@ def _is_a_label(before: Token, token: Token) -> bool:
 
 
 def _is_numbered(head: list[Token]) -> bool:
-    return any(token.sense is UNKNOWN and not token.word.isalpha() for token in head)
+    return any(
+        token.sense is UNKNOWN and not token.word.replace("-", "").isalpha() for token in head
+    )
