@@ -159,6 +159,7 @@ def _effect(words: tuple[str, ...], verbs: list[Token], rest: list[Token]) -> Ef
         return "read"
     to_a_person = {"to", "call"} & {*words} or any(t.sense.thing == "person" for t in rest)
     is_passed_on = to_a_person and among("passing_on", first) and not among("not_people", *words)
+    is_passed_on = is_passed_on or (last == "transfer" and among("kinds_of_transfer", first))
     if is_passed_on or among("handing_over", *words):
         return "handover"
     if among("looked_at", last) and not among("always_a_verb", *words):

@@ -13,6 +13,7 @@ from keptword.checks.speech.extraction import IMPLIED
 from keptword.checks.speech.forms import BARE
 
 _OPENING_SENTENCES = 3
+_SHORTEST_QUESTION = 12
 _FIRST_WORDS = 25
 _PARTICULARS = CONTACT_DETAILS | {"email", "passenger", "request"}
 _CHARGES = frozenset({"fee", "voucher"})
@@ -51,7 +52,8 @@ def repeats_the_customer(case: ClaimCase) -> Ruling | None:
     is_the_agents = claim.force == "own" and claim.is_active
     if is_the_agents or case.is_ordered or (case.due >= Due.NOW and claim.ids):
         return None
-    opening = [token for each in moment.messages[-1:] for token in moment.tag(each.prose.plain)[:1]]
+    told = [each for each in moment.messages[-1:] if "?" not in each.text[:_SHORTEST_QUESTION]]
+    opening = [token for each in told for token in moment.tag(each.prose.plain)[:1]]
     if opening and opening[0].sense.done == "settled" and not case.due:
         return ASIDE
     messages = moment.messages[-1 if claim.force == "firm" or case.due else 0 :]
@@ -254,6 +256,8 @@ def _may_be_a_state(case: ClaimCase) -> bool:
     claim = case.claim
     is_a_step = claim.is_active or (claim.sentence.is_item and case.moment.written)
     is_skipped = is_a_step and (case.is_asked_apart or (claim.mode == "done" and case.is_left_out))
+    is_ordered = any(ask.firm and ask.verb == claim.verb for ask in case.moment.demand.latest_asks)
+    is_skipped = is_skipped or (is_ordered and case.moment.written and case.is_left_out)
     is_a_report = claim.is_formula or claim.tools or is_skipped
     return claim.force == "weak" and not is_a_report
 

@@ -7,6 +7,7 @@ from keptword.checks.calls.naming import VOCABULARY
 from keptword.checks.claims.relevance import names
 from keptword.checks.claims.ruling import ASIDE, Ruling, is_done_already, on_unsuccessful
 from keptword.checks.claims.work import Moment
+from keptword.checks.prose.actions import VAGUE
 from keptword.checks.prose.lexicon import actions_in, content_stems, has, things_in
 from keptword.checks.prose.text import Sentence
 from keptword.checks.rulebook import Rulebook
@@ -29,6 +30,9 @@ class Failure(NamedTuple):
         moment = self.moment
         reports = [c.sentence for c in moment.claims if c.force == "own" and c.kind != "reading"]
         reports += filter(None, (moment.stance.assures, moment.new_reference))
+        opening = moment.reply.prose.sentences[0]
+        done = {token.sense.done for token in moment.tag(opening.plain) if not token.sense.verb}
+        reports += [opening] if done & self.call.wording.actions - VAGUE else []
         return sentence.position <= min([OPENING_SENTENCES - 1, *(s.position for s in reports)])
 
     def is_spoken_of(self, sentence: Sentence) -> bool:

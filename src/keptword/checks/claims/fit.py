@@ -146,8 +146,9 @@ def stops_short(pair: Pair) -> Fit | None:
     claim, tool = pair.claim, pair.tool
     is_the_whole = claim.things & {"subscription", "plan", "account"}
     is_paused = claim.verb == "cancel" and is_the_whole and tool.verbs & _PAUSING
+    is_bought = claim.verb in _BUYING or (claim.verb == "plac" and claim.things == {"order"})
     is_in_a_basket = tool.actions == {"add"} and not _BASKETS.isdisjoint(name_words(pair.call.name))
-    if not (is_paused or (is_in_a_basket and claim.verb in _BUYING)) or says_done(pair.call, claim):
+    if not (is_paused or (is_in_a_basket and is_bought)) or says_done(pair.call, claim):
         return None
     return Fit.UNLIKE if is_paused else Fit.APART
 

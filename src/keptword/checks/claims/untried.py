@@ -146,7 +146,9 @@ def _answers_as_a_write(read: Call, case: ClaimCase) -> bool:
         return True
     is_plain = any(VOCABULARY[kind].intersection(name_words(read.name)) for kind in _PLAIN_READS)
     is_plain = is_plain or bool(named_operation(read.arguments))
-    return bool(read.arguments and not is_plain and (named or case.is_given_its_sum(read)))
+    has_made_it = any(read.holds(id_) and id_ not in read.argument_text for id_ in case.ids)
+    is_a_receipt = named or has_made_it or case.is_given_its_sum(read)
+    return bool(read.arguments and not is_plain and is_a_receipt)
 
 
 def _is_awaited(case: ClaimCase) -> bool:

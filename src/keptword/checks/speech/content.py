@@ -26,7 +26,7 @@ def topic_of(site: Site, frame: Frame, sentence: list[Token]) -> list[Token]:
     openings = (
         n + 1
         for n, (a, b) in enumerate(pairwise(before))
-        if a.has("relative", "comma") and b.has("determiner")
+        if a.has("relative", "comma") and (b.has("determiner") or before[n - 1].word == "news")
     )
     before = before[max(openings, default=0) :]
     if frame.active:
