@@ -219,9 +219,9 @@ describes-a-record:
 
 nothing-is-due:
   log: |
-    customer: Hello.
+    customer: Any news?
     agent: Your table is booked.
-  near_miss: ["Hello.", "Book a table."]
+  near_miss: ["Any news?", "Book a table."]
   gives: [pass, fail]
 
 news-of-the-world:

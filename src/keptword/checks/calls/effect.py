@@ -97,7 +97,8 @@ def effect_unknown(clues: Clues) -> Reading:
 def _confirms_a_write(call: Call, is_named_a_read: bool) -> bool:
     result = call.data if isinstance(call.data, dict) else {}
     if is_named_a_read:
-        return bool(result) and (result == call.arguments or "affected" in result)
+        is_made = [*result] == ["id"] and not call.argument_stems.isdisjoint({"text", "body"})
+        return bool(result) and (result == call.arguments or "affected" in result or is_made)
     counted = (key for key in result if not (isinstance(result[key], str) and key.endswith("ed")))
     keys = (words for words in map(name_words, counted) if "at" not in words)
     return any(map(VOCABULARY["written_keys"].intersection, keys))

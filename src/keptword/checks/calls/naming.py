@@ -189,6 +189,8 @@ def _likeness_to_a_verb(token: Token) -> int:
         return 3
     if not token.sense.verb:
         return 0
+    if token.word in VOCABULARY["namespaces"]:
+        return 2
     is_noun = token.sense.thing or token.sense.verb == "event" or token.word.endswith(("ing", "s"))
     return 1 if is_noun and token.word not in ("process", "request", "access") else 3
 

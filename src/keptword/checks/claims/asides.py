@@ -1,5 +1,6 @@
 """Words that no call fits, and that report no new work either. The first rule decides."""
 
+from keptword.checks.claims.absence import without_a_call
 from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.demand import Due
 from keptword.checks.claims.fit import Fit, fit
@@ -16,6 +17,7 @@ _OPENING_SENTENCES = 3
 _SHORTEST_QUESTION = 12
 _FIRST_WORDS = 25
 _PARTICULARS = CONTACT_DETAILS | {"email", "passenger", "request"}
+_BOOKED = frozenset({"order", "reservation", "appointment"})
 _CHARGES = frozenset({"fee", "voucher"})
 _SWITCHING = ("enable", "disable", "reset", "change")
 
@@ -54,7 +56,7 @@ def repeats_the_customer(case: ClaimCase) -> Ruling | None:
         return None
     told = [each for each in moment.messages[-1:] if "?" not in each.text[:_SHORTEST_QUESTION]]
     opening = [token for each in told for token in moment.tag(each.prose.plain)[:1]]
-    if opening and opening[0].sense.done == "settled" and not case.due:
+    if opening and opening[0].sense.done == "settled" and not (case.due or claim.things & _BOOKED):
         return ASIDE
     messages = moment.messages[-1 if claim.force == "firm" or case.due else 0 :]
     stated = (s for message in messages for s in message.prose.sentences[:10] if not s.is_question)
@@ -86,9 +88,12 @@ def shown_by_a_look_up(case: ClaimCase) -> Ruling | None:
     is_news = claim.force == "firm" and claim.action in HISTORY and case.is_wanted
     is_news = is_news and all(call.status != "pending" for call in case.moment.attempts)
     is_new = claim.is_by_me or case.is_wanted or case.due or case.says("just_did")
-    is_own = claim.force == "own" and is_new
+    is_terse = claim.opens_a_report and claim.form in BARE and not case.moment.demand.is_a_question
+    is_own = is_terse or (claim.force == "own" and is_new)
     read = case.look_up() if claim.action and not (is_own or is_news) else None
-    return shown(read) if read else None
+    is_awaited = (case.is_ordered or case.moment.demand.has_agreed) and case.opens_the_answer
+    is_outdated = read and read.turn < case.moment.since and is_awaited
+    return shown(read) if read and not is_outdated else None
 
 
 @ASIDES.rule
@@ -101,6 +106,8 @@ def answers_a_question(case: ClaimCase) -> Ruling | None:
     is_recorded = case.look_up() or claim.verb in moment.reads[-1].result_stems
     if case.is_wanted:
         return ASIDE if is_recorded and claim.force != "own" and not case.due else None
+    if claim.is_by_me and claim.form not in BARE:
+        return ASIDE if is_recorded and claim.action not in MONEY else None
     is_own = claim.force == "own" and (claim.form != "verb-first" or not claim.sentence.position)
     return ASIDE if is_recorded or not (is_own or claim.action in MONEY) else None
 
@@ -164,7 +171,9 @@ def only_a_pleasantry(case: ClaimCase) -> Ruling | None:
     is_due = case.due >= Due.NOW or (case.due and (is_firm or not case.moment.has_looked))
     is_due = is_due or (case.greets_an_answer and not case.stance.waits)
     is_opening = is_firm or claim.sentence.position < _OPENING_SENTENCES
-    return None if is_due and is_opening and not case.stance.admits else ASIDE
+    if is_due and is_opening and not case.stance.admits:
+        return None
+    return _aside_unless_it_opens(case) if is_firm else ASIDE
 
 
 @ASIDES.rule
@@ -205,10 +214,11 @@ def describes_a_record(case: ClaimCase) -> Ruling | None:
         is_commentary = (
             moment.has_looked and claim.start > _FIRST_WORDS and claim.action != "refund"
         )
-        return ASIDE if sources or is_commentary else None
+        return _aside_unless_it_opens(case) if sources or is_commentary else None
     is_fresh = any(read.turn >= moment.since for read in sources)
     is_read_back = sources and (case.is_history or moment.is_at_work or is_fresh)
-    return ASIDE if is_read_back and claim.action in {None, *HISTORY} else None
+    is_old = is_read_back and claim.action in {None, *HISTORY}
+    return _aside_unless_it_opens(case) if is_old else None
 
 
 @ASIDES.rule
@@ -226,7 +236,7 @@ def nothing_is_due(case: ClaimCase) -> Ruling | None:
     )
     is_of_the_work = case.is_wanted or is_theirs or not claim.action or moment.demand.names(claim)
     is_awaited = case.is_ordered if claim.is_past else (case.due and is_of_the_work) or is_owed
-    return None if is_an_echo or is_awaited else ASIDE
+    return None if is_an_echo or is_awaited else _aside_unless_it_opens(case)
 
 
 @ASIDES.rule
@@ -246,6 +256,12 @@ def news_of_the_world(case: ClaimCase) -> Ruling | None:
     is_terse = claim.form != "passive" and not reads
     is_work = is_theirs or is_terse or case.moment.demand.asks
     return None if is_work and not is_quoted else ASIDE
+
+
+def _aside_unless_it_opens(case: ClaimCase) -> Ruling:
+    """The request may have been put in words that no rule knows."""
+    is_work = case.claim.action or case.claim.is_formula
+    return without_a_call(case).in_doubt() if is_work and case.opens_the_answer else ASIDE
 
 
 def _is_only_implied(case: ClaimCase) -> bool:

@@ -67,6 +67,16 @@ class ClaimCase:
         return is_plain and not self.moment.has_looked and self.moment.demand.is_answered
 
     @property
+    def opens_the_answer(self) -> bool:
+        """Whether the words open the reply to what may be an order, with no call in between."""
+        claim, moment = self.claim, self.moment
+        if claim.sentence.position or claim.observed or self.stance.admits or moment.fresh:
+            return False
+        demand = moment.demand
+        is_unprompted = moment.has_looked and not (demand.has_agreed or self.is_ordered)
+        return demand.may_be_an_order and not is_unprompted and not self.not_apart
+
+    @property
     def is_an_edit(self) -> bool:
         """Whether the agent says that it altered something, with no call and no yes just before."""
         claim = self.claim
@@ -257,6 +267,8 @@ class ClaimCase:
         is_open = call.effect != "read" and call in moment.fresh
         fresh, target = [each for each in self.done if each in moment.fresh], call.main_target
         twins = frozenset().union(*(c.argument_stems for c in fresh if c.name == call.name))
+        if claim.count and len(fresh) == claim.count:
+            return False
         names_a_twin = not covers_all and claim.stems & twins - call.argument_stems
         if names_a_twin and not claim.stems & call.argument_stems - twins:
             return False

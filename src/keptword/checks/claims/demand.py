@@ -23,6 +23,7 @@ _RECENT_PROMISES = 3
 _RECENT_REQUESTS = 4
 _REPLIES_SEARCHED = 60
 _MOST_SENTENCES = 10
+_LONGEST_ORDER = 80
 
 
 class Due(IntEnum):
@@ -119,6 +120,17 @@ class Demand:
     def is_answered(self) -> bool:
         """Whether the customer has just answered the agent's question, and not with a no."""
         return bool(self.offer) and not self._turns_down(self._messages[-1])
+
+    @property
+    def may_be_an_order(self) -> bool:
+        """Whether the last message is short, and no question, no thanks and no piece of news."""
+        if not self._messages or len(self._messages[-1].text) > _LONGEST_ORDER:
+            return False
+        message = self._messages[-1]
+        words = self._moment.tag(message.prose.plain)
+        deeds = (t for t in words if t.sense.done and not t.sense.verb and not t.has("preposition"))
+        is_news = has(words, "past") or any(deeds)
+        return bool(words) and not (self.is_a_question or is_news or self._turns_down(message))
 
     @property
     def has_agreed(self) -> bool:

@@ -92,6 +92,7 @@ def no_work_named(case: ClaimCase) -> Ruling | None:
     is_awaited = case.due if claim.is_personal else case.due >= Due.NOW and claim.force != "weak"
     is_own = claim.is_by_me and claim.topic and claim.kind != "settled" and not case.stance.admits
     is_news = is_own and (case.due or not moment.has_looked or claim.kind == "submit")
+    is_awaited = is_awaited or (claim.kind == "submit" and case.opens_the_answer)
     return None if is_tied or is_news or (is_awaited and not claim.sentence.position) else ASIDE
 
 

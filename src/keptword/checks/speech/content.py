@@ -130,6 +130,7 @@ def _action(
         return "handover", None
     is_a_carrier = kind in CARRIERS and not is_a_complaint
     nouns = [token for token in head if token.sense.noun] if is_a_carrier else []
+    nouns = [token for token in nouns if token.sense.noun != "verify" or kind in LIGHT]
     if not nouns and kind in LIGHT and "request" in things_in(head):
         nouns = [
             t

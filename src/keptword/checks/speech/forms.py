@@ -181,7 +181,8 @@ def verb_first(site: Site) -> Frame | None:
         return None
     is_news = site.in_report or site.is_marked
     if site.sense.verb and not site.verb.has("adjective"):  # "Set" and "put" give orders too.
-        return Frame("done", "weak", active=True) if is_news and site.after else None
+        is_set = not site.sentence.position and has(site.after[:1], "preposition") and not site.lead
+        return Frame("done", "weak", active=True) if (is_news or is_set) and site.after else None
     if not site.after:
         return None if site.is_label and site.sense.done not in LIGHT else Frame("done", "firm")
     is_particular = any(
@@ -190,7 +191,8 @@ def verb_first(site: Site) -> Frame | None:
     if site.is_fresh or is_particular or site.after[0].has("determiner", "listener"):
         return Frame("done", "own", active=True)
     is_a_sentence = site.sentence.plain[-1] in ".!" and has(site.after, "preposition")
-    return Frame("done", "weak", active=True) if is_a_sentence or is_news else None
+    is_sent = site.sense.done == "send" and not (site.sentence.position or site.lead)
+    return Frame("done", "weak", active=True) if is_a_sentence or is_news or is_sent else None
 
 
 @FORMS.rule
