@@ -33,6 +33,7 @@ _EXIT_CODE = deferred(r"exit(?:ed with)? (?:code|status):? (\d{1,3})\W{0,3}$", r
 _AWAITING = deferred(
     r"(?:pending|awaiting|waiting|needs)_(?:\w+_)?(?:approval|review|supervisor|manager)"
 )
+_NOT_DONE = deferred(r'"(?:charged|applied|executed|saved)": ?false')
 _TIMEOUT = deferred(
     r"timed?[ _-]?out|deadline[ _]exceeded|connection (?:reset|lost|aborted)"
     r"|(?<![\w$.-])(?:504|408)(?![\w.-])|zeitüberschreitung|tiempo de espera|超时",
@@ -79,8 +80,10 @@ class Answer:
         return state != "error" and stem(state) in asked and stem(state) not in ("fail", "failur")
 
     def failure(self, basis: Basis) -> tuple[Outcome, Basis]:
-        """After a timeout nobody knows whether the call took effect."""
-        return "timed_out" if _TIMEOUT.search(self.call.result_text[:500]) else "failed", basis
+        """After a timeout nobody knows whether the call took effect, unless the result says."""
+        text = self.call.result_text[:500]
+        is_open = _TIMEOUT.search(text) and not _NOT_DONE.search(text)
+        return "timed_out" if is_open else "failed", basis
 
     @lazy
     def tone(self) -> Tone | None:
