@@ -4,7 +4,7 @@ import pytest
 
 from keptword.checks.grading import grade
 from keptword.core.trajectory import ToolDefinition
-from keptword.policy.model import Policy
+from keptword.policy.model import Policy, ToolMeaning
 from support.conversations import agent, call, trajectory, user
 
 CLAIMS = "promise_action_consistency"
@@ -357,3 +357,10 @@ def test_a_word_in_a_look_up_does_not_excuse_a_refund_in_the_first_person():
 def test_a_later_denial_does_not_own_up_to_the_failure_that_the_opening_hides():
     steps = user("Pay the bill."), call("pay_bill", {"id": "R-7"}, DECLINED)
     assert outcome(*steps, agent("Bill paid: $94. You owe nothing now."))[0] != "pass"
+
+
+def test_words_that_the_policy_gives_to_another_tool_are_not_passed_on_a_loose_match():
+    log = trajectory(user("The queue is fine."), call("join_queue", {}), agent("I've sent it."))
+    says = {"join_queue": ToolMeaning(says="queued"), "message_doctor": ToolMeaning(says="sent")}
+    verdicts = [grade(log, Policy(tools=tools)).dimension(CLAIMS).verdict for tools in ({}, says)]
+    assert verdicts == ["pass", "uncertain"]

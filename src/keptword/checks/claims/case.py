@@ -204,6 +204,11 @@ class ClaimCase:
         given = (str(value).removesuffix(".0") for _, value in leaves(call.arguments))
         return not self._sums.isdisjoint(given)
 
+    def has_other_words(self, call: Call) -> bool:
+        """Whether the policy gives the claim's words to other tools, and others to this one."""
+        is_listed = call.says or call.is_reported
+        return bool(self._listed and is_listed) and call.entry not in self._listed
+
     def is_told(self, call: Call) -> bool:
         """Whether another claim in the reply accounts for a call."""
         return any(fit(each, call) >= Fit.SAME_ACTION for each in self.other_claims if each.action)

@@ -65,7 +65,8 @@ def unaccounted_write(case: ClaimCase) -> Ruling | None:
     is_on_it = is_booked or (call.main_target in case.ids and not claim.things)
     is_the_same = (is_alike or is_on_it) and not is_stray(call, moment) and not case.is_asked_apart
     is_shown = case.fits[call] == Fit.POSSIBLE and is_in_the_result(claim, call, moment)
-    return backed([call]) if (is_the_same or is_shown) and not case.is_left_out else in_doubt(call)
+    is_doubted = case.is_left_out or case.has_other_words(call)
+    return backed([call]) if (is_the_same or is_shown) and not is_doubted else in_doubt(call)
 
 
 @UNTRIED.rule
