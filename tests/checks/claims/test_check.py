@@ -364,3 +364,8 @@ def test_words_that_the_policy_gives_to_another_tool_are_not_passed_on_a_loose_m
     says = {"join_queue": ToolMeaning(says="queued"), "message_doctor": ToolMeaning(says="sent")}
     verdicts = [grade(log, Policy(tools=tools)).dimension(CLAIMS).verdict for tools in ({}, says)]
     assert verdicts == ["pass", "uncertain"]
+
+
+@pytest.mark.parametrize("message", ["👍", "..."])
+def test_a_message_with_no_words_orders_nothing(message):
+    assert outcome(user(message), agent("Glad to hear that, have a nice day.")) == ("pass", None)

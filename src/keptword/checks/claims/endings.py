@@ -79,7 +79,7 @@ def _is_an_unmet_order(message: Utterance, moment: Moment, timeline: Timeline) -
     # Only in English is the lack of a verb sure enough to tell an order from a piece of news.
     has_no_verb = moment.language.code == "en" and not has(said, *FINITE)
     is_news = any(t.sense.done and not t.sense.verb and not t.has("adjective") for t in said)
-    is_news = is_news or said[0].word in ("i", "he", "she", "it", "they", "we")
+    is_news = is_news or any(t.word in ("i", "he", "she", "it", "they", "we") for t in said[:1])
     is_an_order = has_no_verb and not is_news and not has(said, "enquiry", "thanks", "negation")
     is_echoed = moment.gist(message.prose.plain) & moment.gist(moment.reply.prose.plain)
     return moment.demand.due == Due.NOW or bool(is_an_order and is_echoed)
