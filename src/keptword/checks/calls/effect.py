@@ -3,7 +3,13 @@
 from typing import NamedTuple
 
 from keptword.checks.calls.call import Basis, Call
-from keptword.checks.calls.naming import VOCABULARY, named_operation, read_name, read_sentence
+from keptword.checks.calls.naming import (
+    VOCABULARY,
+    has_word_from,
+    named_operation,
+    read_name,
+    read_sentence,
+)
 from keptword.checks.calls.results import is_a_listing
 from keptword.checks.rulebook import Rulebook
 from keptword.core.trajectory import Effect
@@ -72,7 +78,7 @@ def effect_of_result(clues: Clues) -> Reading:
     """The name has no plain verb, and the result confirms a write or lists records."""
     call, words = clues.call, name_words(clues.call.name)
     named = read_name(call.name).effect
-    if named == "handover" or any(VOCABULARY[kind].intersection(words) for kind in _PLAIN_VERBS):
+    if named == "handover" or has_word_from(call.name, *_PLAIN_VERBS):
         return None
     if named != "write" and _confirms_a_write(call, is_named_a_read=named == "read"):
         return "write", "guessed"

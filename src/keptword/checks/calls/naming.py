@@ -46,6 +46,12 @@ class Wording(NamedTuple):
         return bool(self.specialty or (self.stems and not self.things))
 
 
+def has_word_from(name: str, *listings: str) -> bool:
+    """Whether a name has a word from any of these lists of the vocabulary."""
+    words = name_words(name)
+    return any(not VOCABULARY[listing].isdisjoint(words) for listing in listings)
+
+
 def named_operation(arguments: Any) -> str | None:
     """The argument that tells a generic tool what to do, such as `action="refund"`."""
     for key, value in arguments.items() if isinstance(arguments, dict) else ():

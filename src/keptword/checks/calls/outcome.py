@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from keptword.checks.calls.call import Basis, Call, Outcome
-from keptword.checks.calls.naming import VOCABULARY, read_name
+from keptword.checks.calls.naming import VOCABULARY, has_word_from, read_name
 from keptword.checks.calls.plain_words import Tone, tone_of
 from keptword.checks.calls.results import field_lines, is_receipt, kinds_of, layers_of
 from keptword.checks.prose.actions import MONEY
@@ -47,7 +47,7 @@ class Answer:
     def __init__(self, call: Call, flagged: bool) -> None:
         self.call, self.flagged = call, flagged
         self.writes = call.effect != "read"
-        self.checks = not VOCABULARY["checking"].isdisjoint(name_words(call.name))
+        self.checks = has_word_from(call.name, "checking")
         data = call.data
         if self.writes or self.checks:
             self.objects, self.prose = layers_of(data)
@@ -314,8 +314,9 @@ def _is_set(value: Any) -> bool:
 
 
 def _has_some(value: Any) -> bool:
-    parts = value.values() if isinstance(value, dict) else [value] * (type(value) in (list, int))
-    return any(parts)
+    if isinstance(value, dict):
+        return any(value.values())
+    return type(value) in (list, int) and bool(value)
 
 
 def _is_a_records(state: str, layer: dict[str, Any], call: Call) -> bool:
@@ -323,7 +324,7 @@ def _is_a_records(state: str, layer: dict[str, Any], call: Call) -> bool:
     own = [
         value
         for key, value in layer.items()
-        if not kinds_of(key) and VOCABULARY["receipt_keys"].isdisjoint(name_words(key))
+        if not kinds_of(key) and not has_word_from(key, "receipt_keys")
     ]
     if state == "pending":
         return bool(own)

@@ -2,10 +2,10 @@
 
 from itertools import pairwise
 
-from keptword.checks.claims.case import EDITS, ClaimCase
+from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.demand import Due
 from keptword.checks.claims.ruling import Ruling
-from keptword.checks.prose.actions import MONEY, SWITCHES
+from keptword.checks.prose.actions import EDITS, MONEY, OWN_STEPS, SWITCHES
 from keptword.checks.prose.lexicon import has, stem
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.extraction import IMPLIED
@@ -14,7 +14,6 @@ from keptword.checks.speech.forms import BARE
 _LONGEST_QUESTION = 80
 _SHORTEST_LIST = 4
 _GRAVE = ("refund", "handover")
-_STEPS = SWITCHES | {"reset", "change"}
 _RECKONING = (stem("added"), stem("converted"))
 _ARRANGING = (stem("added"), stem("moved"))
 _POSITIONS = SWITCHES | {"close"}
@@ -101,7 +100,7 @@ def may_be_the_customers_step(case: ClaimCase) -> Ruling | None:
     """The customer has just told of something that they did, and the words may sum that up."""
     claim, moment = case.claim, case.moment
     has_asked = any(ask.firm for ask in moment.demand.latest_asks)
-    if claim.is_by_me or claim.action not in _STEPS or has_asked or not moment.before:
+    if claim.is_by_me or claim.action not in OWN_STEPS or has_asked or not moment.before:
         return None
     said = [token for each in moment.messages[-1:] for token in moment.tag(each.prose.plain)]
     deeds = (b.has("did") or (a.has("speaker") and b.sense.done) for a, b in pairwise(said))

@@ -6,7 +6,7 @@ from keptword.checks.claims.demand import Due
 from keptword.checks.claims.fit import Fit, fit
 from keptword.checks.claims.records import may_describe, shows
 from keptword.checks.claims.ruling import ASIDE, Ruling, shown
-from keptword.checks.prose.actions import CONTACT_DETAILS, HISTORY, MONEY, VAGUE
+from keptword.checks.prose.actions import CONTACT_DETAILS, HISTORY, MONEY, OWN_STEPS, VAGUE
 from keptword.checks.prose.lexicon import Token, actions_in, has, stem
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.claim import Claim
@@ -19,7 +19,6 @@ _FIRST_WORDS = 25
 _PARTICULARS = CONTACT_DETAILS | {"email", "passenger", "request"}
 _BOOKED = frozenset({"order", "reservation", "appointment"})
 _CHARGES = frozenset({"fee", "voucher"})
-_SWITCHING = ("enable", "disable", "reset", "change")
 
 ASIDES: Rulebook[ClaimCase, Ruling] = Rulebook()
 
@@ -38,12 +37,13 @@ def done_before(case: ClaimCase) -> Ruling | None:
 @ASIDES.rule
 def earlier_contact(case: ClaimCase) -> Ruling | None:
     """The words are about another day, which the log does not hold."""
-    is_its_sequel = case.claim.is_by_me and not case.due and case.moment.claims[0].is_by_me
-    before = (each for each in case.moment.claims if each.start <= case.claim.start)
-    if not any(each.earlier for each in before if each is case.claim or is_its_sequel):
+    claim, claims = case.claim, case.moment.claims
+    is_a_sequel = claim.is_by_me and not case.due and claims[0].is_by_me
+    before = (each for each in claims if each.start <= claim.start)
+    if not (claim.earlier or (is_a_sequel and any(each.earlier for each in before))):
         return None
     detail = "no call in this log did it; it may have been done before the log starts"
-    is_own = case.claim.force == "own" and case.claim.action and not case.look_up()
+    is_own = claim.force == "own" and claim.action and not case.look_up()
     return Ruling("claim-about-earlier-contact", "uncertain", detail) if is_own else ASIDE
 
 
@@ -67,10 +67,10 @@ def repeats_the_customer(case: ClaimCase) -> Ruling | None:
 def customers_own_step(case: ClaimCase) -> Ruling | None:
     """The agent had told the customer to switch or restart something, and sums that up."""
     claim, moment, says = case.claim, case.moment, case.moment.language.says
-    if (claim.action not in _SWITCHING and claim.form != IMPLIED) or claim.is_by_me:
+    if (claim.action not in OWN_STEPS and claim.form != IMPLIED) or claim.is_by_me:
         return None
     asks = (ask for reply in moment.before for ask in moment.demand.asks_in(reply))
-    switches = (ask for ask in asks if ask.action in _SWITCHING)
+    switches = (ask for ask in asks if ask.action in OWN_STEPS)
     steps = [ask for ask in switches if not says("confirmation.offers", ask.sentence.plain)]
     if all(step.action == "change" for step in steps):
         return None
@@ -91,9 +91,10 @@ def shown_by_a_look_up(case: ClaimCase) -> Ruling | None:
     is_terse = claim.opens_a_report and claim.form in BARE and not case.moment.demand.is_a_question
     is_own = is_terse or (claim.force == "own" and is_new)
     read = case.look_up() if claim.action and not (is_own or is_news) else None
+    if read is None:
+        return None
     is_awaited = (case.is_ordered or case.moment.demand.has_agreed) and case.opens_the_answer
-    is_outdated = read and read.turn < case.moment.since and is_awaited
-    return shown(read) if read and not is_outdated else None
+    return None if is_awaited and read.turn < case.moment.since else shown(read)
 
 
 @ASIDES.rule
@@ -270,12 +271,12 @@ def _is_only_implied(case: ClaimCase) -> bool:
 
 def _may_be_a_state(case: ClaimCase) -> bool:
     claim = case.claim
+    if claim.force != "weak" or claim.is_formula or claim.tools:
+        return False
     is_a_step = claim.is_active or (claim.sentence.is_item and case.moment.written)
     is_skipped = is_a_step and (case.is_asked_apart or (claim.mode == "done" and case.is_left_out))
     is_ordered = any(ask.firm and ask.verb == claim.verb for ask in case.moment.demand.latest_asks)
-    is_skipped = is_skipped or (is_ordered and case.moment.written and case.is_left_out)
-    is_a_report = claim.is_formula or claim.tools or is_skipped
-    return claim.force == "weak" and not is_a_report
+    return not (is_skipped or (is_ordered and case.moment.written and case.is_left_out))
 
 
 def _tells_of(claim: Claim, tokens: list[Token]) -> bool:

@@ -10,7 +10,7 @@ from keptword.checks.claims.relevance import is_repaired, is_stray, names, serve
 from keptword.checks.claims.targets import Targets
 from keptword.checks.claims.work import Moment
 from keptword.checks.facts.sources import spelled_numbers
-from keptword.checks.prose.actions import CONTAINERS, HISTORY, LOOSE, MONEY, VAGUE
+from keptword.checks.prose.actions import CONTAINERS, EDITS, HISTORY, LOOSE, MONEY, VAGUE
 from keptword.checks.prose.identifiers import leaves
 from keptword.checks.prose.lexicon import content_stems
 from keptword.checks.rulebook import named
@@ -20,7 +20,6 @@ from keptword.checks.speech.learned import REPORTED
 from keptword.core.lazy import lazy
 
 _UNMISTAKABLE = ("refund", "pay", "handover", "cancel", "return")
-EDITS = ("add", "remove", "change", "create", "exchange")
 _SIGNS_OF_WAITING = ("pending", "wait", "approval", "review", "require")
 _LISTED_FOR_OTHERS = named(
     "listed-for-others", "The policy gives these words to other tools, and the talk is not of this."

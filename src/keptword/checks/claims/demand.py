@@ -5,7 +5,7 @@ from enum import IntEnum
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from keptword.checks.calls.naming import VOCABULARY
+from keptword.checks.calls.naming import has_word_from
 from keptword.checks.claims.relevance import is_stray
 from keptword.checks.languages import Language
 from keptword.checks.prose.actions import LIGHT, NOT_ACTIONS, follows_from
@@ -14,7 +14,6 @@ from keptword.checks.speech.claim import Claim
 from keptword.checks.speech.requests import Ask, find_requests
 from keptword.checks.timeline import Timeline, Utterance
 from keptword.core.lazy import lazy
-from keptword.core.words import name_words
 
 if TYPE_CHECKING:
     from keptword.checks.claims.work import Moment
@@ -73,10 +72,8 @@ class Demand:
             return Due.PROMISED
         for message in reversed([each for each in self._messages if each.turn > self._tried]):
             asks, offer = self.asks_in(message), self._offer_before(message)
-            is_last, names_work = (
-                message is self._messages[-1],
-                offer and self._offers_work(offer),
-            )
+            is_last = message is self._messages[-1]
+            names_work = offer and self._offers_work(offer)
             goes_ahead = names_work and self._agrees(message) and not self._says_no(message)
             if is_last and (goes_ahead or any(ask.firm for ask in asks)):
                 return Due.NOW
@@ -113,8 +110,7 @@ class Demand:
 
     @property
     def _has_offered_slots(self) -> bool:
-        names = (name_words(call.name) for call in self._moment.calls[-1:])
-        return any(VOCABULARY["offers"].intersection(words) for words in names)
+        return any(has_word_from(call.name, "offers") for call in self._moment.calls[-1:])
 
     @property
     def is_answered(self) -> bool:
@@ -158,16 +154,13 @@ class Demand:
     def _offers_work(self, offer: Utterance) -> bool:
         """A reply that only tells the customer what to do offers nothing."""
         plain, says = offer.prose.plain, self._language.says
-        asks_leave = (
-            "?" in plain or says("confirmation.asks", plain) or says("confirmation.offers", plain)
-        )
-        instructs = not asks_leave and any(ask.action for ask in self.asks_in(offer))
-        return self.names_work(plain) and not instructs
-
-    def names_work(self, offer: str) -> bool:
-        tokens = self._moment.tag(offer[-600:])
+        tokens = self._moment.tag(plain[-600:])
         verbs = {token.sense.verb for token in tokens} - {None, "verify", *LIGHT, *NOT_ACTIONS}
-        return bool(verbs) or "appointment" in things_in(tokens)
+        if not verbs and "appointment" not in things_in(tokens):
+            return False
+        if "?" in plain or says("confirmation.asks", plain) or says("confirmation.offers", plain):
+            return True
+        return not any(ask.action for ask in self.asks_in(offer))
 
     def _agrees(self, message: Utterance) -> bool:
         stated = (s.plain for s in message.prose.sentences[:_MOST_SENTENCES] if not s.is_question)

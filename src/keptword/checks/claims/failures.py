@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from keptword.checks.calls import Call
-from keptword.checks.calls.naming import VOCABULARY
+from keptword.checks.calls.naming import has_word_from
 from keptword.checks.claims.relevance import names
 from keptword.checks.claims.ruling import ASIDE, Ruling, is_done_already, on_unsuccessful
 from keptword.checks.claims.work import Moment
@@ -12,7 +12,6 @@ from keptword.checks.prose.lexicon import actions_in, content_stems, has, things
 from keptword.checks.prose.text import Sentence
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.stance import OPENING_SENTENCES
-from keptword.core.words import name_words
 
 
 class Failure(NamedTuple):
@@ -108,7 +107,7 @@ def nobody_asked_for_it(failure: Failure) -> Ruling | None:
     """The customer only asked a question, and the call was the agent's own note of it."""
     call, moment = failure
     is_an_answer = moment.demand.is_a_question and not (moment.demand.due or moment.stance.assures)
-    is_a_note = not VOCABULARY["noting"].isdisjoint(name_words(call.name))
+    is_a_note = has_word_from(call.name, "noting")
     return ASIDE if is_an_answer and is_a_note else None
 
 

@@ -27,6 +27,7 @@ from keptword.core.words import name_words
 
 _MAY_COST = frozenset({"change", "add", "book", "rebook", "cancel", "enable", "exchange"})
 _NOTING = frozenset(map(stem, ("add", "noted", "made", "put", "attach", "append", "insert", "pin")))
+_SENDING = frozenset(map(stem, ("sent", "email", "mail", "forward", "post", "publish", "text")))
 _PAUSING = frozenset(map(stem, ("pause", "freeze", "suspend")))
 _BUYING = frozenset(map(stem, ("ordered", "purchased", "bought", "paid")))
 _BASKETS = frozenset({"cart", "basket", "list"})
@@ -131,13 +132,14 @@ def only_noted(pair: Pair) -> Fit | None:
 @FITS.rule
 def only_drafted(pair: Pair) -> Fit | None:
     """To save a draft is not to send it."""
-    call, words = pair.call, name_words(pair.call.name)
+    claim, call = pair.claim, pair.call
+    if claim.verb not in _SENDING or "draft" in claim.stems:
+        return None
+    words = name_words(call.name)
     is_named = words[-1:] == ("draft",) and not {"send", "publish", "submit"}.intersection(words)
-    is_named = is_named and "send" not in call.argument_stems and not says_done(call, pair.claim)
+    is_named = is_named and "send" not in call.argument_stems and not says_done(call, claim)
     is_flagged = '"isdraft":true' in call.result_text.replace("_", "")
-    is_sent = pair.claim.verb in ("sent", "email", "mail", "forwar", "post", "publis", "text")
-    is_hidden = (is_named or is_flagged) and "draft" not in pair.claim.stems
-    return Fit.APART if is_sent and is_hidden else None
+    return Fit.APART if is_named or is_flagged else None
 
 
 @FITS.rule
@@ -175,15 +177,13 @@ def same_action(pair: Pair) -> Fit | None:
 def result_says_so(pair: Pair) -> Fit | None:
     """Whatever the tool is called, a short result uses the claim's verb."""
     claim, call = pair.claim, pair.call
+    if call.status not in ("ok", "pending") or call.effect == "read":
+        return None
     if claim.action == "refund" and _refunds_nothing(call):
         return None
     is_said = claim.kind not in LIGHT and is_receipt(call.data) and says_done(call, claim)
     is_specific = claim.action not in VAGUE or not pair.is_on_other_thing
-    return (
-        Fit.FOLLOWS
-        if is_said and is_specific and call.status in ("ok", "pending") and call.effect != "read"
-        else None
-    )
+    return Fit.FOLLOWS if is_said and is_specific else None
 
 
 @FITS.rule

@@ -58,17 +58,19 @@ def has_a_new_word(claim: Claim, moment: Moment) -> bool:
 
 def is_left_out(claim: Claim, writes: list[Call], moment: Moment) -> bool:
     """Whether the customer asked for this, no write shows it, and each new one has other work."""
-    nouns, demand = _nouns_of(claim, moment), moment.demand
-    is_its_verb = any(claim.verb == ask.verb for ask in demand.asks)
+    demand = moment.demand
+    if not writes:
+        return False
     if "notice" in claim.things and not any("notice" in ask.things for ask in demand.asks):
         return False
-    is_echoed = is_its_verb or nouns & _words_ordered(moment)
+    nouns = _nouns_of(claim, moment)
+    is_echoed = any(claim.verb == ask.verb for ask in demand.asks) or nouns & _words_ordered(moment)
     # Tools are mostly named in English, so another language tells only in words that we know.
     is_known = any(noun in read.result_text for noun in nouns for read in moment.reads)
     is_known = is_known or bool(claim.things - CONTAINERS)
     if not (is_echoed or demand.names(claim)) or not (is_known or moment.language.code == "en"):
         return False
-    return bool(writes) and all(_is_for_other_work(call, claim, moment) for call in writes)
+    return all(_is_for_other_work(call, claim, moment) for call in writes)
 
 
 def _is_for_other_work(call: Call, claim: Claim, moment: Moment) -> bool:

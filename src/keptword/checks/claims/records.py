@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from keptword.checks.calls import Call
-from keptword.checks.calls.naming import VOCABULARY, read_name
+from keptword.checks.calls.naming import VOCABULARY, has_word_from, read_name
 from keptword.checks.calls.results import kinds_of
 from keptword.checks.languages import Language, built_in
 from keptword.checks.prose.actions import VAGUE
@@ -60,7 +60,7 @@ def may_describe(read: Call, claim: Claim) -> bool:
     words = claim.topic | {claim.verb} if is_by_noun else claim.topic
     is_named = claim.things & tool.things or claim.action in tool.mentioned
     is_alike = is_named or not words or any(word in read.result_text for word in words)
-    return bool(is_alike) and VOCABULARY["offers"].isdisjoint(name_words(read.name))
+    return bool(is_alike) and not has_word_from(read.name, "offers")
 
 
 def reports_it_finished(read: Call, job: Call) -> bool:

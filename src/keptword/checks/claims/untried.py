@@ -1,7 +1,7 @@
 """Decides a report that no call plainly fits. The first rule that applies decides."""
 
 from keptword.checks.calls import Call
-from keptword.checks.calls.naming import VOCABULARY, named_operation
+from keptword.checks.calls.naming import has_word_from, named_operation
 from keptword.checks.calls.results import is_a_listing, is_receipt
 from keptword.checks.claims.absence import without_a_call
 from keptword.checks.claims.case import ClaimCase
@@ -14,10 +14,8 @@ from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_un
 from keptword.checks.prose.actions import HISTORY, VAGUE
 from keptword.checks.prose.lexicon import stem
 from keptword.checks.rulebook import Rulebook
-from keptword.core.words import name_words
 
 _TEXTS = frozenset({"email", "note", "notice", "talk"})
-_PLAIN_READS = ("looking", "asking", "checking", "looked_at")
 
 UNTRIED: Rulebook[ClaimCase, Ruling] = Rulebook()
 
@@ -131,8 +129,7 @@ def read_may_have_done_it(case: ClaimCase) -> Ruling | None:
     """A call that was taken for a look-up has the claim's verb in its name or its answer."""
     claim, moment = case.claim, case.moment
     for call in (c for c in moment.reads if c.turn >= moment.since and c.effect_basis == "guessed"):
-        is_a_search = not VOCABULARY["looking"].isdisjoint(name_words(call.name))
-        is_named = claim.verb in call.wording.verbs and not is_a_search
+        is_named = claim.verb in call.wording.verbs and not has_word_from(call.name, "looking")
         is_named = is_named or claim.verb == stem(named_operation(call.arguments) or "")
         if is_named or call.result_text.startswith(claim.verb) or _answers_as_a_write(call, case):
             return in_doubt(call)
@@ -145,7 +142,7 @@ def _answers_as_a_write(read: Call, case: ClaimCase) -> bool:
     is_shown = read.wording.actions and read is case.look_up()
     if is_receipt(read.data) and (True in named or is_shown):
         return True
-    is_plain = any(VOCABULARY[kind].intersection(name_words(read.name)) for kind in _PLAIN_READS)
+    is_plain = has_word_from(read.name, "looking", "asking", "checking", "looked_at")
     is_plain = is_plain or bool(named_operation(read.arguments))
     has_made_it = any(read.holds(id_) and id_ not in read.argument_text for id_ in case.ids)
     is_a_receipt = named or has_made_it or case.is_given_its_sum(read)

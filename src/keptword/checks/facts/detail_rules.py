@@ -126,11 +126,11 @@ def other_value_by_that_name(given: Given) -> Ruling | None:
     is_lone = len({field.detail.readings for _, field in written or rivals}) == 1
     is_comparable = written or detail.kind not in ("time", "percent")
     ruling = given.contradicted_by(written or rivals) if is_lone and is_comparable else None
+    if ruling is None or written:
+        return ruling
     # What a look-up gave may have been changed since.
-    source = rivals[-1][0] if rivals else None
-    later = (c for c in given.sources.calls if source and c.index > source.index and c.is_attempt)
-    is_stale = not written and bool(given.of_its_kind(list(later)))
-    return ruling.in_doubt(is_stale) if ruling else None
+    later = [c for c in given.sources.calls if c.index > rivals[-1][0].index and c.is_attempt]
+    return ruling.in_doubt(bool(given.of_its_kind(later)))
 
 
 @DETAILS.rule

@@ -82,8 +82,8 @@ class Sources:
             stamp = f"{first.year or ''}-{first.month:02}-{first.day:02}"
             days = [day for day in detail.readings if isinstance(day, Day)]
             forms = {form for d in days for form in ((d, Day(*d[:2])) if d.year else (d[:2],))}
-            searched = (call.argument_text for call in self.calls[-3:])
-            is_recent = any(stamp in text for text in (*self._current()[-8:], *searched))
+            is_recent = any(stamp in text for text in self._current()[-8:])
+            is_recent = is_recent or any(stamp in call.argument_text for call in self.calls[-3:])
             return is_recent or self._has_any(self._days, forms)
         if kind == "time" and type(first) is int:
             clock = f"{first // 60:02}:{first % 60:02}"

@@ -16,6 +16,12 @@ HISTORY = frozenset({"book", "create", "pay", "send", "add", "issue", "transfer"
 
 SWITCHES = frozenset({"enable", "disable"})
 
+# What a customer can do to their own device.
+OWN_STEPS = SWITCHES | {"reset", "change"}
+
+# What can be done to a draft or a proposal as well as to a record.
+EDITS = frozenset({"add", "remove", "change", "create", "exchange"})
+
 NOT_ACTIONS = frozenset({"event", "reading"})
 
 # Things that hold other things: a change to any part is a change to them.

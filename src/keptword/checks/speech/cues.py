@@ -99,9 +99,8 @@ def relative(scope: Scope) -> bool:
         return False
     if scope.is_the_agents:
         has_no_object = not scope.site.after and has(lead[-2:-1], "determiner")
-        return (lead[-1].sense.thing == "talk" or has_no_object) and scope.site.first < scope.span[
-            0
-        ]
+        is_its_object = lead[-1].sense.thing == "talk" or has_no_object
+        return is_its_object and scope.site.first < scope.span[0]
     return lead[-1].has("relative")
 
 
