@@ -152,10 +152,11 @@ class ClaimCase:
     def is_left_out(self) -> bool:
         """Whether this is a step that was asked for, and that the writes went by."""
         claim, moment = self.claim, self.moment
-        if not claim.action or claim.action in MONEY or claim.observed or self.stance.admits:
+        if not claim.action or claim.action in MONEY or claim.observed:
             return False
         writes = [call for call in moment.attempts if self.is_enough(call)]
-        return is_left_out(claim, writes, moment) and (claim.force == "own" or not self.look_up())
+        is_missing = is_left_out(claim, writes, moment) and not self.stance.admits
+        return is_missing and (claim.force == "own" or not self.look_up())
 
     def may_be_about(self, call: Call) -> bool:
         """Words that differ from a call may still report it, unless they are clearly other work."""

@@ -59,7 +59,9 @@ def has_a_new_word(claim: Claim, moment: Moment) -> bool:
 def is_left_out(claim: Claim, writes: list[Call], moment: Moment) -> bool:
     """Whether the customer asked for this, no write shows it, and each new one has other work."""
     demand = moment.demand
-    if not writes:
+    if not writes or any(_has_its_thing(call, claim, moment) for call in writes):
+        return False
+    if not all(_is_for_other_work(call, claim, moment) for call in writes):
         return False
     if "notice" in claim.things and not any("notice" in ask.things for ask in demand.asks):
         return False
@@ -68,14 +70,10 @@ def is_left_out(claim: Claim, writes: list[Call], moment: Moment) -> bool:
     # Tools are mostly named in English, so another language tells only in words that we know.
     is_known = any(noun in read.result_text for noun in nouns for read in moment.reads)
     is_known = is_known or bool(claim.things - CONTAINERS)
-    if not (is_echoed or demand.names(claim)) or not (is_known or moment.language.code == "en"):
-        return False
-    return all(_is_for_other_work(call, claim, moment) for call in writes)
+    return bool(is_echoed or demand.names(claim)) and (is_known or moment.language.code == "en")
 
 
 def _is_for_other_work(call: Call, claim: Claim, moment: Moment) -> bool:
-    if _has_its_thing(call, claim, moment):
-        return False
     others = [c for c in moment.claims if c is not claim and c.mode != "promise" and c.action]
     takers = [other for other in others if _has_its_thing(call, other, moment)]
     # One tool switches many things, so only the thing tells two such reports apart.
