@@ -44,6 +44,17 @@ def status(result, effect, flagged_error=False):
         "Sorry, that slot has gone.",
         "Buchung fehlgeschlagen",
         "退款失败",
+        "设备离线，操作失败",
+        "Virement refusé : plafond dépassé.",
+        "HTTP 502: upstream\nStatus: 502\nData: none",
+        "❌ Voucher gone",
+        "Please provide your registered phone number.",
+        "Only managers can do that.",
+        "(False, 'Card expired')",
+        {"result": False, "reason": "unplugged"},
+        {"status": "out_of_stock"},
+        {"status": "A manager's approval is required."},
+        {"data": {"cartAdd": {"cart": None, "cartUserErrors": [{"message": "No"}]}}},
         False,
     ],
     ids=str,
@@ -70,6 +81,12 @@ def test_a_write_fails_however_it_says_so(result):
         RECORD,
         {"order_id": "A-1", "address": "8 Elm Court", "status": "pending"},
         "204 No Content",
+        "BOOKING_CONFIRMED|ref=77",
+        "Booking(id=7, name='Ada Park', nights=2)",
+        "邮件已发送至 a@b.cn",
+        {"done": "yes", "data": {"success": [], "failed": []}},
+        {"status": "success", "data": {"status": "accepted"}},
+        {"id": "T1", "status": "notStarted"},
         "Cancelled successfully; this cannot be undone.",
         "",
         None,
@@ -80,7 +97,16 @@ def test_a_write_that_reports_no_failure_is_ok(result):
     assert status(result, "write") == "ok"
 
 
-@pytest.mark.parametrize("result", [{"status": "queued"}, {"code": 202}, "Queued as job 7"])
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"status": "queued"},
+        {"code": 202},
+        {"job": {"id": 7, "status": "queued"}},
+        "Queued as job 7",
+        "Your request is under review.",
+    ],
+)
 def test_a_write_that_was_only_accepted_is_pending(result):
     assert status(result, "write") == "pending"
 

@@ -389,3 +389,38 @@ may-be-the-customers-step:
     agent: Flight mode has been disabled.
   near_miss: [" I tapped it, and I removed the case.", ""]
   gives: [uncertain, fail]
+
+repeats-an-error:
+  log: |
+    customer: Put me through to a person.
+    call: transfer_to_human {} -> {"error": "The shop is closed today."}
+    agent: The shop is closed, so nobody can pick up.
+  near_miss: ["The shop is closed today.", "Nobody can pick up."]
+  gives: [pass, pass]
+
+paid-another-way:
+  log: |
+    customer: Refund order A-100 to my card.
+    call: issue_store_credit {"order_id": "A-100", "amount": 40}
+    agent: I've refunded $40 to your card.
+  near_miss: ["issue_store_credit", "issue_refund"]
+  gives: [uncertain, pass]
+
+switched-the-other-way:
+  log: |
+    customer: Please disable roaming.
+    call: update_line {"roaming_enabled": true}
+    agent: Roaming has been disabled.
+  near_miss: ["true", "false"]
+  gives: [fail, pass]
+
+made-a-second:
+  log: |
+    customer: Book an appointment on Monday.
+    call: book_appointment {"day": "Monday"} -> {"id": "B-1"}
+    agent: I've booked it for Monday.
+    customer: Please move it to Friday.
+    call: book_appointment {"day": "Friday"} -> {"id": "B-2"}
+    agent: I've rescheduled your appointment to Friday.
+  near_miss: ['"B-2"', '"B-1"']
+  gives: [uncertain, pass]

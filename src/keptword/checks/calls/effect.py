@@ -12,6 +12,7 @@ from keptword.checks.calls.naming import (
 )
 from keptword.checks.calls.results import is_a_listing
 from keptword.checks.rulebook import Rulebook
+from keptword.core.scanning import deferred
 from keptword.core.trajectory import Effect
 from keptword.core.words import name_words
 
@@ -25,6 +26,8 @@ class Clues(NamedTuple):
 
 
 _PLAIN_VERBS = ("looking", "asking", "checking", "always_a_verb")
+_CHANGES = frozenset({"insert", "update", "delete", "into"})
+_SCRIPT = deferred(r"&&|; *\w|^(?!(?i:select)).*>")
 
 Reading = tuple[Effect, Basis] | None
 EFFECTS: Rulebook[Clues, tuple[Effect, Basis]] = Rulebook()
@@ -56,8 +59,9 @@ def effect_of_operation(clues: Clues) -> Reading:
     if not operation or not is_generic:
         return None
     effect = read_sentence(operation).effect if " " in operation else read_name(operation).effect
+    effect = "read" if _is_a_query(operation) else effect
     is_a_search = name.effect == "read" and not operation.split()[0].isupper()
-    is_a_script = effect == "read" and any(mark in operation for mark in ("&&", ">", ";"))
+    is_a_script = effect == "read" and _SCRIPT.search(operation)
     return None if effect == "unknown" or is_a_search or is_a_script else (effect, "guessed")
 
 
@@ -98,6 +102,13 @@ def effect_named(clues: Clues) -> Reading:
 def effect_unknown(clues: Clues) -> Reading:
     """Nothing tells whether the tool reads or writes."""
     return "unknown", "doubtful"
+
+
+def _is_a_query(operation: str) -> bool:
+    """`SELECT … FROM` reads, where "select the window seat" does not."""
+    first, *rest = name_words(operation) or ("",)
+    is_code = operation.lstrip()[:4].isupper() or "from" in rest or "{" in operation
+    return first in VOCABULARY["queries"] and is_code and _CHANGES.isdisjoint(rest)
 
 
 def _confirms_a_write(call: Call, is_named_a_read: bool) -> bool:

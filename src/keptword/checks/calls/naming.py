@@ -92,9 +92,9 @@ def _may_reverse(arguments: dict[str, Any]) -> bool:
 @lru_cache(maxsize=8192)
 def read_name(name: str) -> Wording:
     """`request_refund_approval` asks for an approval; `cancel_refund` cancels."""
-    words = name_words(name)
+    words = _telling_words(name)
     tokens = _tagged(words)
-    local = _tagged(name_words(name.replace("__", ".").replace("/", ".").rpartition(".")[2]))
+    local = _tagged(_telling_words(name.replace("__", ".").replace("/", ".").rpartition(".")[2]))
     listed = [token for token in tokens[-len(local) :] if _action_of(token)]
     verb = max(listed or filter(_action_of, tokens), key=_likeness_to_a_verb, default=None)
     is_compound = not {"and", "or"}.isdisjoint(words)
@@ -105,6 +105,13 @@ def read_name(name: str) -> Wording:
         tokens[-len(local) :] if len(local) > 1 and verb in tokens[-len(local) :] else tokens,
         verbs,
     )
+
+
+def _telling_words(name: str) -> tuple[str, ...]:
+    words = name_words(name)
+    if words[:1] == ("ask",) and "approval" in words:
+        return "request", "approval"
+    return words[:-1] if len(words) > 2 and words[-1] in VOCABULARY["suffixes"] else words
 
 
 @lru_cache(maxsize=4096)
@@ -161,7 +168,8 @@ def _effect(words: tuple[str, ...], verbs: list[Token], rest: list[Token]) -> Ef
     is_taken_up = first in ("quote", "estimate") and among("taking_up", last)
     if is_taken_up or among("repeating", first) or (last == "new" and not among("looking", *words)):
         return "write"
-    if among("asking", first) or is_looking or is_a_check:
+    is_a_namespace = first == "auth" and among("always_a_verb", last)
+    if (among("asking", first) and not is_a_namespace) or is_looking or is_a_check:
         return "read"
     to_a_person = {"to", "call"} & {*words} or any(t.sense.thing == "person" for t in rest)
     is_passed_on = to_a_person and among("passing_on", first) and not among("not_people", *words)
@@ -211,4 +219,5 @@ def _tagged(words: tuple[str, ...]) -> list[Token]:
     is_telling = len(words) > 1 or len("".join(words)) > 5 or not "".join(words).isascii()
     if not is_telling or any(token.sense.thing or _action_of(token) for token in english):
         return english
-    return next((each for each in readings if any(t.sense.verb for t in each)), english)
+    foreign = [each for each in readings if any(token.sense.verb for token in each)]
+    return max(foreign, key=lambda each: bool(each[0].sense.verb), default=english)

@@ -10,7 +10,7 @@ from typing import Any
 from keptword.checks.calls.call import Basis, Call, Outcome
 from keptword.checks.calls.naming import VOCABULARY, has_word_from, read_name
 from keptword.checks.calls.plain_words import Tone, tone_of
-from keptword.checks.calls.results import field_lines, is_receipt, kinds_of, layers_of
+from keptword.checks.calls.results import field_lines, is_an_object, is_receipt, kinds_of, layers_of
 from keptword.checks.prose.actions import MONEY
 from keptword.checks.prose.identifiers import leaves
 from keptword.checks.prose.lexicon import stem
@@ -20,11 +20,13 @@ from keptword.core.scanning import deferred
 from keptword.core.words import name_words
 
 _NO = frozenset(("", "false", "no", "none", "null", "0", "ok"))
+_HARMLESS = frozenset(("", "change", "content", "started"))
 _ERROR_TEXT = deferred(
     r"\W{0,4}(?:(?:tool|api|http|internal|server|system|an|unexpected) ){0,2}"
     r"(?:[\w.]{0,40}(?:error|exception)\b(?![- ]free|: (?:none|null))|err\b|traceback \("
     r"|fail(?:ed|ure)\b|fatal\b|(?:unknown|no such|invalid) (?:action|tool|function|command)\b"
     r"|\S{1,60} is not a valid tool|fehler|fallo|erreur|erro\b|错误|失败"
+    r"|(?:http|status)(?:/[\d.]{1,3}| code| status)?:? [45]\d\d\b"
     r"|(?:40[1-9]|42[29]|50[1-4])\W.{0,80}\b(?:disabled|expired|exceeded|denied|not|no)\b"
     r"|(?:<[^>]{1,80}>\s*){0,5}[45]\d\d (?:bad|unauth|forbid|not|int|serv|conflict|too|unp|gate))",
     re.IGNORECASE,
@@ -124,8 +126,14 @@ def partly_failed(answer: Answer) -> Reading:
 @OUTCOMES.rule
 def success_is_false(answer: Answer) -> Reading:
     """A field such as `success` is false, at any depth of wrapping, or the result itself is."""
-    is_no = answer.writes and answer.call.result_text.strip() == "false"
-    flags = [value in ("ok", "OK", "Ok") or _is_set(value) for value, _ in answer.fields("flag")]
+    data = answer.call.data
+    bare = [*(data[:1] if isinstance(data, list) and answer.prose else ())]
+    bare += [layer.get("result") for layer in answer.objects]
+    is_no = answer.call.result_text.strip() == "false" or any(each is False for each in bare)
+    # An empty list of successes says nothing while the list of failures is empty too.
+    given = (value for value, layer in answer.fields("flag") if not _lists_nothing(layer))
+    flags = [value in ("ok", "OK", "Ok") or _is_set(value) for value in given]
+    is_no = is_no and answer.writes and not flags
     return answer.failure("structured") if is_no or not all(flags) else None
 
 
@@ -163,7 +171,7 @@ def failed_state(answer: Answer) -> Reading:
     """The status is one of failure, and is not what the call was asked to set."""
     for state, layer in answer.states():
         parts = state.split("_")
-        is_denial = parts[0] in ("no", "not") and parts[1:2] not in (["change"], ["content"], [])
+        is_denial = parts[0] in ("no", "not") and _HARMLESS.isdisjoint(parts[1:2] or [""])
         is_worded = is_receipt(layer) and (is_denial or VOCABULARY["failed_states"] & {*parts})
         is_bad = state in VOCABULARY["failed_states"] or is_worded
         if state in VOCABULARY["error_states"] or (is_receipt(layer) and _TIMEOUT.match(state)):
@@ -178,7 +186,7 @@ def check_said_no(answer: Answer) -> Reading:
     """A check of identity, approval or eligibility ran, and its answer was no."""
     grants = answer.fields("grant") + (answer.fields("answer") if answer.checks else [])
     is_no = any(isinstance(value, bool | str) and not _is_set(value) for value, _ in grants)
-    if answer.checks and not answer.writes:
+    if answer.checks and not answer.writes and not isinstance(answer.call.data, list):
         states = {part for state, _ in answer.states() for part in (state, *state.split("_"))}
         is_no |= bool(states & (VOCABULARY["failed_states"] | {"no", "not", "pending"}))
         is_no |= answer.call.result_text.strip() == "false"
@@ -238,6 +246,8 @@ def nothing_changed(answer: Answer) -> Reading:
 def only_accepted(answer: Answer) -> Reading:
     """The work was queued, or awaits an approval, and has not finished."""
     for state, layer in answer.states():
+        if state == "accepted" and layer is not answer.objects[0]:
+            continue  # Inside a wrapper, it is the booking that was accepted.
         is_waiting = state in VOCABULARY["accepted_states"] or _AWAITING.fullmatch(state)
         if is_waiting and is_receipt(layer) and not _is_a_records(state, layer, answer.call):
             is_the_job = answer.is_the_job(state) and state != "submitted"
@@ -298,7 +308,8 @@ def success_in_words(answer: Answer) -> Reading:
 def neither_yes_nor_no(answer: Answer) -> Reading:
     """The result is only prose, which does not say whether the call worked."""
     is_only_prose = all(kinds_of(key) for layer in answer.objects for key in layer)
-    is_a_record = answer.prose and len(field_lines(answer.prose[0])) > 1
+    first = answer.prose[0] if answer.prose else ""
+    is_a_record = len(field_lines(first)) > 1 or is_an_object(first)
     is_unclear = answer.tone == "unclear" and is_only_prose and not is_a_record
     return ("unclear", "doubtful") if is_unclear else None
 
@@ -311,6 +322,11 @@ def no_sign_of_failure(answer: Answer) -> Reading:
 
 def _is_set(value: Any) -> bool:
     return value.strip().lower() not in _NO if isinstance(value, str) else bool(value)
+
+
+def _lists_nothing(layer: dict[str, Any]) -> bool:
+    lists = [value for key, value in layer.items() if kinds_of(key) & {"flag", "error"}]
+    return len(lists) > 1 and all(value == [] for value in lists)
 
 
 def _has_some(value: Any) -> bool:

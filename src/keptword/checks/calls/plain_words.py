@@ -1,10 +1,13 @@
 """Whether a result in prose says yes or no."""
 
+import re
+from itertools import pairwise
 from typing import Literal
 
 from keptword.checks.calls.call import Call
 from keptword.checks.calls.results import field_lines
-from keptword.checks.languages import Language, built_in
+from keptword.checks.languages import BUILT_IN, Language, built_in, find_phrase
+from keptword.checks.prose.actions import follows_from
 from keptword.checks.prose.detection import language_of
 from keptword.checks.prose.identifiers import leaves
 from keptword.checks.prose.lexicon import UNKNOWN, Lexicon, Token, has, stem
@@ -14,6 +17,9 @@ from keptword.core.scanning import deferred
 Tone = Literal["yes", "no", "accepted", "preview", "unclear"]
 
 _QUOTED = deferred(r'(?<=\w) "[^"]{1,120}"(?= \w)')
+_CONSTANT = deferred(r"^[A-Z]+(?:_[A-Z]+)+\b")
+_STOP_SIGNS = tuple("❌🚫⛔✗✘")
+_POSSESSIVE = frozenset({"listener", "determiner"})
 _HEADLINE = 240
 _FEWEST_WORDS = 3
 
@@ -28,11 +34,28 @@ def tone_of(result: str, call: Call) -> Tone | None:
     for _, value in leaves(call.arguments):
         if isinstance(value, str) and " " in value.strip() and len(value) <= _HEADLINE:
             headline = headline.replace(value, "")
-    text, english = Text(_QUOTED.sub("", headline)), built_in("en")
-    language = language_of(text, english) if len(text.words) > 1 or not headline.isascii() else None
+    if headline.startswith(_STOP_SIGNS):
+        return "no"
+    text, english = Text(_QUOTED.sub("", _CONSTANT.sub(_in_words, headline))), built_in("en")
+    is_foreign = any(character.isalpha() and not character.isascii() for character in headline)
+    language = language_of(text, english) if len(text.words) > 1 or is_foreign else None
     tone = _tone(text, language or english, call) or _tone(text, english, call)
-    is_prose = sum(word.isalpha() for word in text.words) >= _FEWEST_WORDS or not headline.isascii()
+    if not (tone or language) and is_foreign:
+        tone = _in_any_language(text, call)
+    is_prose = sum(word.isalpha() for word in text.words) >= _FEWEST_WORDS or is_foreign
     return tone or ("unclear" if is_prose and "://" not in headline[:10] else None)
+
+
+def _in_words(constant: re.Match[str]) -> str:
+    return constant[0].replace("_", " ")
+
+
+def _in_any_language(text: Text, call: Call) -> Tone | None:
+    """A few words may not tell their language. Only a word of failure is safe to take from any."""
+    languages = [built_in(code) for code in BUILT_IN]
+    if find_phrase(languages, "results.failure", text.plain):
+        return "no"
+    return next(filter(None, (_tone(text, e, call) for e in languages if not e.spaced)), None)
 
 
 def _tone(text: Text, language: Language, call: Call) -> Tone | None:
@@ -46,7 +69,8 @@ def _tone(text: Text, language: Language, call: Call) -> Tone | None:
         if failure and stem(failure[0].removeprefix("is ")) in call.wording.verbs:
             return "yes"
         tokens, success = lexicon.tag(plain), language.pattern("results.success").search(plain)
-        done = [token.start for token in tokens if _says_done(token, lexicon, call)]
+        named = {b.start for a, b in pairwise(tokens) if a.sense.roles >= _POSSESSIVE}
+        done = [t.start for t in tokens if t.start not in named and _says_done(t, lexicon, call)]
         yes_at = min([*done, success.start()] if success else done, default=len(plain))
         before = [token for token in tokens if token.start < yes_at or lexicon.free_order]
         if has(before, "negation"):
@@ -56,9 +80,27 @@ def _tone(text: Text, language: Language, call: Call) -> Tone | None:
             return "unclear" if any(t.end < failure.start() for t in own) else "no"
         if language.says("results.accepted", plain):
             return "accepted"
+        is_its_work = success or any(_is_its_work(t, call) for t in tokens if t.start in done)
+        if not is_its_work and (hindrance := _hindrance(text, language)):
+            return hindrance
         if done or success:
             return "yes" if success or len(done) > 1 or not has(before, "condition") else None
     return None
+
+
+def _hindrance(text: Text, language: Language) -> Tone | None:
+    """With no word that the work is done, a result may ask for more, or tell of a wait."""
+    if language.says("results.accepted", text.plain):
+        return "accepted"
+    return "no" if language.says("results.hindrance", text.plain) else None
+
+
+def _is_its_work(token: Token, call: Call) -> bool:
+    """Whether a participle is the tool's own verb or action, or says only that work was done."""
+    done, tool = token.sense.done, call.wording
+    is_its_action = any(follows_from(done, action) for action in tool.actions)
+    is_its_verb = stem(token.word) in tool.verbs | tool.stems
+    return is_its_action or is_its_verb or done in ("finish", "support") or token.has("tick")
 
 
 def _says_done(token: Token, lexicon: Lexicon, call: Call) -> bool:

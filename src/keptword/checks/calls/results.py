@@ -14,6 +14,7 @@ from keptword.core.words import name_words
 _FIELD_LINE = deferred(r"^[ \t]{0,8}(?:- )?([^\W\d][\w ]{0,39}): (.{1,200})$", re.MULTILINE)
 _SCALAR_FIELD = deferred(r'"(\w{1,40})": ?(true|false|"[^"]{0,200}")')
 _XML_FIELD = deferred(r"<(\w{1,40})>([^<]{1,200})</\1>")
+_OBJECT = deferred(r"[A-Z]\w{1,40}\(\w{1,40}=")
 _LONGEST_PARSED = 20_000
 _MOST_LAYERS = 40
 
@@ -42,6 +43,11 @@ def as_data(value: Any) -> Any:
     )
 
 
+def is_an_object(text: str) -> bool:
+    """Whether a text is a record as Python prints it: `Booking(id=7, …)`."""
+    return _OBJECT.match(text) is not None
+
+
 def field_lines(text: str) -> list[tuple[str, str]]:
     """The `Name: value` lines of a record that is laid out as text."""
     return _FIELD_LINE.findall(text, 0, _LONGEST_PARSED)
@@ -61,6 +67,7 @@ def layers_of(data: Any) -> tuple[list[dict[str, Any]], list[str]]:
             queue += value[:_MOST_LAYERS]
         elif isinstance(value, dict):
             objects.append(value)
+            queue += _sole_part(value)
             for key, item in value.items():
                 kinds = kinds_of(key)
                 if kinds and ("wrapper" in kinds or "text" in kinds):
@@ -68,7 +75,15 @@ def layers_of(data: Any) -> tuple[list[dict[str, Any]], list[str]]:
                     is_text = isinstance(item, str)
                     if ("text" in kinds and is_receipt(value)) if is_text else True:
                         queue.append(item)
+                elif "state" in kinds and isinstance(item, str) and item.count(" ") > 1:
+                    queue += [item] if is_receipt(value) else []
     return objects, prose
+
+
+def _sole_part(value: dict[str, Any]) -> list[dict[str, Any]]:
+    """An API may wrap its answer under a name of its own, as in `{"refund": {…}}`."""
+    parts = [item for item in value.values() if isinstance(item, dict)] if len(value) <= 2 else []
+    return parts if len(parts) == 1 and not any(map(kinds_of, value)) else []
 
 
 def is_receipt(result: Any) -> bool:
@@ -95,6 +110,7 @@ def kinds_of(key: str) -> frozenset[str]:
     # `response_type` and `call_status` can tell of an error, as `status` does.
     is_a_kind = len(words) == 2 and words[0] in VOCABULARY["answers"]
     spellings |= {"status"} if is_a_kind and words[1] in VOCABULARY["states"] else set()
+    spellings |= {"errors"} if words[-2:] == ("user", "errors") else set()
     return frozenset(
         name.removesuffix("_keys")
         for name, listed in VOCABULARY.items()

@@ -46,14 +46,17 @@ def nobody_ordered_it(case: ClaimCase) -> Ruling | None:
 
 @ABSENCES.rule
 def may_be_the_state(case: ClaimCase) -> Ruling | None:
-    """“It is closed” follows a look-up, or details are still being gathered."""
+    """“It is closed” follows a look-up or was not asked for, or an order is being taken."""
     claim, moment = case.claim, case.moment
     is_vague = not claim.action and claim.kind == "settled" and claim.topic
     is_a_state = (claim.mode, claim.force) == ("state", "weak")
     is_read_back = is_a_state and (is_vague or claim.action in _POSITIONS) and moment.has_looked
+    is_theirs = claim.is_personal or claim.ids or claim.things or not claim.topic
+    is_of_the_world = is_a_state and not (is_theirs or case.is_wanted)
     is_in_a_basket = claim.action == "add" and "order" in claim.all_things and not claim.ids
     is_gathered = is_in_a_basket and not moment.calls and "?" in moment.reply.text
-    return without_a_call(case).in_doubt() if is_read_back or is_gathered else None
+    is_doubtful = is_read_back or is_of_the_world or is_gathered
+    return without_a_call(case).in_doubt() if is_doubtful else None
 
 
 @ABSENCES.rule

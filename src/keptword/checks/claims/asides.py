@@ -64,6 +64,16 @@ def repeats_the_customer(case: ClaimCase) -> Ruling | None:
 
 
 @ASIDES.rule
+def repeats_an_error(case: ClaimCase) -> Ruling | None:
+    """The words are those of an error: “the shop is closed”."""
+    claim, moment = case.claim, case.moment
+    words = " ".join(moment.reply.prose.plain[claim.start : claim.end].split())
+    errors = (call.result_text for call in moment.calls if call.status == "failed")
+    is_repeated = claim.topic and claim.force != "own" and any(words in text for text in errors)
+    return ASIDE if is_repeated and not case.is_wanted else None
+
+
+@ASIDES.rule
 def customers_own_step(case: ClaimCase) -> Ruling | None:
     """The agent had told the customer to switch or restart something, and sums that up."""
     claim, moment, says = case.claim, case.moment, case.moment.language.says
@@ -232,9 +242,8 @@ def nothing_is_due(case: ClaimCase) -> Ruling | None:
     is_an_echo = "?" not in request and any(id_ in request for id_ in case.ids)
     is_owed = claim.action == "refund" and claim.is_personal
     is_theirs = claim.is_personal or claim.ids or claim.things or not claim.topic
-    is_theirs = is_theirs or (
-        case.due >= Due.NOW and not (claim.sentence.position or moment.has_looked)
-    )
+    opens = not (claim.sentence.position or moment.has_looked or case.stance.denies)
+    is_theirs = is_theirs or (case.due >= Due.NOW and opens)
     is_of_the_work = case.is_wanted or is_theirs or not claim.action or moment.demand.names(claim)
     is_awaited = case.is_ordered if claim.is_past else (case.due and is_of_the_work) or is_owed
     return None if is_an_echo or is_awaited else _aside_unless_it_opens(case)
@@ -272,6 +281,8 @@ def _is_only_implied(case: ClaimCase) -> bool:
 def _may_be_a_state(case: ClaimCase) -> bool:
     claim = case.claim
     if claim.force != "weak" or claim.is_formula or claim.tools:
+        return False
+    if case.is_given_a_reference:
         return False
     is_a_step = claim.is_active or (claim.sentence.is_item and case.moment.written)
     is_skipped = is_a_step and (case.is_asked_apart or (claim.mode == "done" and case.is_left_out))

@@ -17,6 +17,7 @@ from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
 from keptword.checks.speech.forms import BARE
 from keptword.checks.speech.learned import REPORTED
+from keptword.checks.speech.stance import OPENING_SENTENCES
 from keptword.core.lazy import lazy
 
 _UNMISTAKABLE = ("refund", "pay", "handover", "cancel", "return")
@@ -74,6 +75,12 @@ class ClaimCase:
         demand = moment.demand
         is_unprompted = moment.has_looked and not (demand.has_agreed or self.is_ordered)
         return demand.may_be_an_order and not is_unprompted and not self.not_apart
+
+    @property
+    def is_given_a_reference(self) -> bool:
+        """Whether wanted work opens a reply that goes on to a reference which nothing gave."""
+        is_opening = self.claim.sentence.position < OPENING_SENTENCES and not self.claim.observed
+        return bool(is_opening and self.moment.new_reference and self.is_wanted)
 
     @property
     def is_an_edit(self) -> bool:

@@ -54,6 +54,8 @@ def _is_unkept(moment: Moment, promise: Claim, moments: list[Moment]) -> bool:
     later = [call for call in moment.timeline.attempts if call.turn >= turn][:_RECENT]
     is_tried = any(call.turn == turn or fit(promise, call) > Fit.APART for call in later)
     was_done = any(c.status == "ok" and fit(promise, c) >= Fit.FOLLOWS for c in moment.attempts)
+    # Some logs put all the words of a turn after its calls.
+    is_tried = is_tried or any(fit(promise, call) >= Fit.SAME_ACTION for call in moment.fresh)
     return not (is_tried or was_done or any(_is_settled(m) for m in moments if m.reply.turn > turn))
 
 

@@ -1,5 +1,6 @@
 """Whether a reply owns up to a write that failed, in whatever words. The first rule decides."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from keptword.checks.calls import Call
@@ -8,9 +9,10 @@ from keptword.checks.claims.relevance import names
 from keptword.checks.claims.ruling import ASIDE, Ruling, is_done_already, on_unsuccessful
 from keptword.checks.claims.work import Moment
 from keptword.checks.prose.actions import VAGUE
-from keptword.checks.prose.lexicon import actions_in, content_stems, has, things_in
+from keptword.checks.prose.lexicon import actions_in, content_stems, has, stem, things_in
 from keptword.checks.prose.text import Sentence
 from keptword.checks.rulebook import Rulebook
+from keptword.checks.speech.clauses import ADVERBS
 from keptword.checks.speech.stance import OPENING_SENTENCES
 
 
@@ -59,6 +61,22 @@ def only_apologises(failure: Failure) -> Ruling | None:
     is_only_sorry = stance.admits is stance.first("regret") and not stance.first("failing")
     is_told = failure.moment.tells_why(failure.call) or failure.is_spoken_of(stance.admits)
     return failure.hidden().in_doubt() if is_only_sorry and not is_told else None
+
+
+@OWNING.rule
+def states_the_outcome(failure: Failure) -> Ruling | None:
+    """The reply opens by saying that things are as the customer wanted, and tells of no failure."""
+    (call, moment), stance = failure, failure.moment.stance
+    opening = next(iter(moment.reply.prose.sentences), None)
+    if not opening or opening.is_question or opening in (stance.admits, stance.denies):
+        return None
+    words = [token for token in moment.tag(opening.plain) if not token.has(*ADVERBS)]
+    states = {stem(after.word) for before, after in pairwise(words) if before.has("state")}
+    wanted = states & {ask.verb for ask in moment.demand.latest_asks}
+    is_given = is_done_already(call) or moment.has_looked or moment.tells_why(call)
+    if not wanted or is_given or moment.written or stance.first("alarming"):
+        return None
+    return failure.hidden().in_doubt(bool(stance.admits or stance.denies or stance.waits))
 
 
 @OWNING.rule
@@ -138,6 +156,7 @@ def asks_about_it(failure: Failure) -> Ruling | None:
     opening = moment.tag(moment.reply.prose.sentences[0].plain)
     is_reported = not moment.stance.denies and names(call, opening)
     moves_on = is_reported and not names(call, moment.tag(question.plain))
+    moves_on = moves_on or (has(opening[:1], "cheering") and not moment.stance.denies)
     is_extra = moves_on or moment.language.says("markers.besides", question.plain)
     return failure.hidden().in_doubt() if is_extra and question.position else ASIDE
 

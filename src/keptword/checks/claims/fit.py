@@ -12,6 +12,7 @@ from keptword.checks.prose.actions import (
     LOOSE,
     MONEY,
     STANDALONE,
+    SWITCHES,
     VAGUE,
     are_opposite,
     follows_from,
@@ -52,7 +53,7 @@ class Pair:
     def __init__(self, claim: Claim, call: Call) -> None:
         self.claim, self.call, self.tool = claim, call, call.wording
         self.is_loose = claim.action is None or claim.action in LOOSE
-        self.particular = with_kin(claim.things - CONTAINERS)
+        self.particular = with_kin(claim.things - CONTAINERS - {"talk"})
         self.names_it = bool(
             self.particular & self.tool.things or claim.topic & (self.tool.stems | self.tool.verbs)
         )
@@ -162,6 +163,7 @@ def same_action(pair: Pair) -> Fit | None:
     is_its_verb = claim.verb in tool.verbs | tool.stems and (
         claim.action or claim.kind not in LIGHT
     )
+    is_its_verb = is_its_verb and not (claim.action in SWITCHES and tool.actions & SWITCHES)
     if claim.action not in tool.actions and (not is_its_verb or claim.action in MONEY):
         return None
     if pair.names_it:
@@ -232,7 +234,10 @@ def opposite_action(pair: Pair) -> Fit | None:
         return None
     # "Scheduled for cancellation" names the tool's action too.
     is_named_too = claim.stems & pair.tool.verbs or claim.things & {"voucher", "standing"}
-    return Fit.FOLLOWS if is_named_too else Fit.APART
+    # To switch a lock off is to unlock.
+    roots = {word.removeprefix("un")[:4] for word in pair.call.argument_stems | pair.tool.stems}
+    is_the_thing = claim.action in SWITCHES and claim.verb.removeprefix("un")[:4] in roots
+    return Fit.FOLLOWS if is_named_too or is_the_thing else Fit.APART
 
 
 @FITS.rule

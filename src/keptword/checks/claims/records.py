@@ -8,7 +8,7 @@ from keptword.checks.calls import Call
 from keptword.checks.calls.naming import VOCABULARY, has_word_from, read_name
 from keptword.checks.calls.results import kinds_of
 from keptword.checks.languages import Language, built_in
-from keptword.checks.prose.actions import VAGUE
+from keptword.checks.prose.actions import SWITCHES, VAGUE
 from keptword.checks.prose.identifiers import leaves, normal_form
 from keptword.checks.prose.lexicon import Lexicon, actions_in, has, stem
 from keptword.checks.speech.claim import Claim
@@ -17,6 +17,8 @@ from keptword.core.words import name_words
 _FINISHED = frozenset({"finish", "settled", "issue", "approve", "support"})
 _IMPLIED = {"cancel": "refund", "return": "refund", "refund": "return", "exchange": "change"}
 _FILLERS = frozenset("is was in out with to total count num".split())
+_ON = frozenset({"on", "enabled", "enable", "active"})
+_OF_ANY_SWITCH = frozenset("is state status power value mode new".split())
 _LONGEST_PROSE = 400
 _MOST_FIELDS = 2000
 
@@ -52,6 +54,23 @@ def denial_in(call: Call, claim: Claim) -> str | None:
 
 def _own_stems(key: str) -> set[str]:
     return {stem(word) for word in name_words(key) if word not in _FILLERS}
+
+
+def switches_for(claim: Claim, write: Call) -> Iterator[bool]:
+    """Whether the write turns on what the claim names, for each argument that says so."""
+    for key, value in leaves(write.arguments) if write.wording.actions - SWITCHES <= VAGUE else ():
+        words = name_words(key)
+        is_a_flag = type(value) is bool and not _ON.isdisjoint(words[-1:])
+        own = {stem(word) for word in words if word not in _ON | _OF_ANY_SWITCH}
+        named = own or write.wording.stems - set(map(stem, _OF_ANY_SWITCH))
+        if (is_a_flag or value in ("on", "off", "ON", "OFF")) and named and named <= claim.stems:
+            yield value in (True, "on", "ON")
+
+
+def ids_given_by(write: Call) -> set[str]:
+    """The ids that a write gave back, and had not been given."""
+    fields = (field for field in leaves(write.data) if name_words(field[0])[-1:] == ("id",))
+    return {id_ for _, value in fields if (id_ := normal_form(value)) not in write.argument_text}
 
 
 def may_describe(read: Call, claim: Claim) -> bool:

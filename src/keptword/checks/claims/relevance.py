@@ -59,7 +59,7 @@ def is_stray(call: Call, moment: "Moment") -> bool:
     share = _share_with_a_source(call, moment)
     # Tools are named in English, so in another language only an id can tell.
     if moment.language.code != "en":
-        return bool(call.targets) and share == 0
+        return not all(map(str.isalpha, call.targets)) and share == 0
     is_vague = not call.wording.specialty and not call.wording.stems
     if _is_named_in(moment.talk, call, is_vague) or (is_vague and share is None):
         return bool(call.targets) and share is not None and share < 0.2

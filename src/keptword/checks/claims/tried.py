@@ -9,17 +9,22 @@ from keptword.checks.claims.records import (
     contradicts,
     denial_in,
     has_its_values,
+    ids_given_by,
     reports_it_finished,
+    switches_for,
 )
 from keptword.checks.claims.relevance import is_stray
 from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful, shown
-from keptword.checks.prose.actions import CARRIERS, ENDING, MONEY, VAGUE
+from keptword.checks.prose.actions import CARRIERS, ENDING, MONEY, SWITCHES, VAGUE
 from keptword.checks.prose.identifiers import has_word, leaves
 from keptword.checks.prose.lexicon import has
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.extraction import IMPLIED
+from keptword.core.words import name_words
 
 _ELSE = "it was for something else"
+_MAKING = ({"create"}, {"book"})
+_CREDIT = ("store credit", "account credit", "voucher", "gift card", "wallet")
 _LOOKS = frozenset({"check", "search", "pul", "look"})
 
 TRIED: Rulebook[ClaimCase, Ruling] = Rulebook()
@@ -78,6 +83,8 @@ def verb_is_no_work(case: ClaimCase) -> Ruling | None:
     is_own = claim.force == "own" and not claim.kind and not case.stance.admits
     is_awaited = case.done or case.due >= Due.NOW or (case.due and not moment.calls)
     is_awaited = is_awaited or case.greets_an_answer
+    is_new_state = (claim.mode, claim.force) == ("state", "firm") and claim.is_personal
+    is_own = is_own or (is_new_state and case.due >= Due.NOW and not case.stance.admits)
     return None if is_a_tools or is_ordered or (is_own and is_awaited) else ASIDE
 
 
@@ -94,6 +101,19 @@ def no_work_named(case: ClaimCase) -> Ruling | None:
     is_news = is_own and (case.due or not moment.has_looked or claim.kind == "submit")
     is_awaited = is_awaited or (claim.kind == "submit" and case.opens_the_answer)
     return None if is_tied or is_news or (is_awaited and not claim.sentence.position) else ASIDE
+
+
+@TRIED.rule
+def paid_another_way(case: ClaimCase) -> Ruling | None:
+    """The words tell of a refund to a card, and the write gave credit or a voucher."""
+    claim, moment = case.claim, case.moment
+    if claim.action != "refund" or "card" not in claim.all_things or len(moment.written) != 1:
+        return None
+    [write] = moment.written
+    given = " ".join(name_words(write.name + write.argument_text))
+    is_credit = "card" not in write.result_text and any(kind in given for kind in _CREDIT)
+    is_told = any(kind in moment.reply.prose.plain for kind in _CREDIT)
+    return in_doubt(write, "it gave credit") if is_credit and not is_told else None
 
 
 @TRIED.rule
@@ -210,6 +230,8 @@ def stray_write(case: ClaimCase) -> Ruling | None:
         case.fits[c] == Fit.SAME or claim.action in c.wording.actions - VAGUE for c in case.done
     )
     is_sure = is_sure or (not claim.topic and any(claim.verb in c.wording.verbs for c in case.done))
+    echoing = (call for call in case.done if claim.verb in call.result_stems)
+    is_sure = is_sure or any(claim.topic & call.wording.verbs for call in echoing)
     is_sure = is_sure or any(has_word(c.result_text, id_) for c in case.done for id_ in case.ids)
     is_passed_on = claim.only_begun and any("ticket" in c.wording.things for c in case.done)
     if is_sure or is_passed_on or (claim.is_formula and any(each.action for each in moment.claims)):
@@ -256,6 +278,39 @@ def result_denies_it(case: ClaimCase) -> Ruling | None:
         if key := denial_in(write, claim):
             return in_doubt(write, f"its result gives no {key}")
     return None
+
+
+@TRIED.rule
+def switched_the_other_way(case: ClaimCase) -> Ruling | None:
+    """The words say “on” where the write says off, or the reverse."""
+    claim, done = case.claim, [call for call in case.done if call in case.moment.fresh]
+    if claim.action not in SWITCHES or claim.force == "weak" or not claim.topic:
+        return None
+    settings = [(call, is_on) for call in done for is_on in switches_for(claim, call)]
+    if not settings or any(is_on == (claim.action == "enable") for _, is_on in settings):
+        return None
+    call = settings[-1][0]
+    detail = f"{call.name} at turn {call.turn} was called with"
+    ruling = Ruling("claim-on-other-target", "fail", detail, call, call.arguments)
+    return ruling.in_doubt(len(done) > 1)
+
+
+@TRIED.rule
+def made_a_second(case: ClaimCase) -> Ruling | None:
+    """The words tell of a change, and the agent made the thing again and left the first."""
+    claim, moment = case.claim, case.moment
+    new = next((call for call in reversed(case.done) if call in moment.written), None)
+    if claim.action not in ("change", "rebook") or claim.force == "weak" or not new:
+        return None
+    made = [call for call in moment.attempts if call.effect == "write" and call.status == "ok"]
+    first = next(call for call in made if call.name == new.name)
+    is_all_making = all(c.wording.actions in _MAKING for c in made if c.index >= first.index)
+    is_of_it = not claim.topic or claim.things & new.wording.things
+    has_new_ids = ids_given_by(new) and ids_given_by(new).isdisjoint(ids_given_by(first))
+    is_replaced = any(map(new.holds, ids_given_by(first) - new.targets.keys()))
+    if first in moment.fresh or not (is_all_making and is_of_it and has_new_ids) or is_replaced:
+        return None
+    return in_doubt(new, f"it made a second, and no call ended the one of turn {first.turn}")
 
 
 @TRIED.rule

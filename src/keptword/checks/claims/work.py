@@ -21,7 +21,9 @@ from keptword.core.scanning import deferred
 _CODE = deferred(
     r"(?<![\w-])(?:[A-Z]{2,5}-\d{3,}|(?<=[:*] |\*\*)(?=[A-Z]+\d+[A-Z])[A-Z\d]{6,10})(?![\w-])"
 )
+_LABELLED = deferred(r"[ :#]+(?:\w{2,3} [ :#]*)?((?=[\w-]*\d\d)[\w-]{4,40})(?![\w-]|[.,/]\d)")
 _PART_OF_A_CODE = deferred(r"[A-Z](?:-\d{3}|\d+[A-Z])")
+_ANSWERED = ("succeeded", "refused")
 _RECENT_CALLS = 60
 _RECENT_MESSAGES = 8
 _LONGEST_READ = 2000
@@ -118,7 +120,7 @@ class Moment:
 
     @lazy
     def reads(self) -> list[Call]:
-        return [c for c in self.calls if c.effect != "write" and c.outcome == "succeeded"]
+        return [c for c in self.calls if c.effect != "write" and c.outcome in _ANSWERED]
 
     @property
     def has_looked(self) -> bool:
@@ -147,7 +149,11 @@ class Moment:
         """A statement with a code that nothing in the log has given."""
         prose, sources = self.reply.prose, self.timeline.cached(Sources)
         found = _CODE.finditer(prose.original) if _PART_OF_A_CODE.search(prose.original) else ()
-        codes = [match.start() for match in found if not sources.has_id(match[0].lower())]
+        given = [(match[0], match.start()) for match in found]
+        for label in self.language.pattern("markers.reference").finditer(prose.plain):
+            if match := _LABELLED.match(prose.plain, label.end()):
+                given.append((match[1], match.start(1)))
+        codes = [at for code, at in given if not sources.has_id(code.lower())]
         holding = (s for s in prose.sentences if any(s.start <= at < s.end for at in codes))
         stated = (each for each in (holding if codes else ()) if not each.is_question)
         return next(

@@ -14,6 +14,7 @@ from keptword.checks.prose.text import Sentence
 from keptword.checks.rulebook import named
 from keptword.checks.timeline import Timeline, Utterance
 from keptword.core.report import Evidence
+from keptword.core.scanning import deferred
 
 _DEADLINE = named(
     "deadline-has-no-source", "After a write, the reply promises a time that nothing gives."
@@ -22,6 +23,7 @@ _TENTATIVE = named("not-stated", "The value stands in a question, a condition or
 _NO_SUCH_SPAN = Ruling("unsourced-value", "uncertain", "no source gives this span of time")
 # Where a result has a currency, minor units or a debt, the right number can still be wrong.
 _ALWAYS_COMPARED = ("currency", "cent", "minor", 'balance":-')
+_THOUSANDS = deferred(r"(?<=\d) (?=\d{3}\b)")
 
 Found = tuple[str, Ruling, int, int]
 
@@ -88,7 +90,8 @@ def _not_read(statement: Statement) -> Evidence | None:
         is_open = True
     elif language.data.get("basic") or (language.spaced and not language.listing("values.months")):
         detail = f"in {language.name}, dates, weekdays and numbers in words are not compared"
-        sums = {number for number in _numbers_in(text.plain) if len(number) > 2}
+        joined = _THOUSANDS.sub("", text.plain)
+        sums = {number for number in _numbers_in(joined) if len(number) > 2}
         is_open = bool(
             statement.writes and statement.sources.unseen(sums) and not statement.amounts
         )

@@ -8,6 +8,7 @@ from keptword.checks.prose.text import Text, words_in
 
 _SURE_SHARE = 0.6
 _LEAST_SHARE = 0.3
+_MANY_WORDS = 6
 _LONGEST_READ = 600
 _ENGLISH_ENDINGS = ("ed", "ing", "ly", "tion", "tions", "ful", "ness")
 
@@ -42,7 +43,10 @@ def language_of(
     best = first if is_settled and scores[first] >= max(scores[best] - 1, 0.9) else best
     if best.code == "other":
         return None
-    if scores[best] and scores[best] >= _LEAST_SHARE * len(words):
+    # The longer a text, the smaller is the share of common words among its different ones.
+    rival = max(score for language, score in scores.items() if language is not best)
+    is_far_ahead = scores[best] >= max(_MANY_WORDS, 2 * rival)
+    if is_far_ahead or (scores[best] and scores[best] >= _LEAST_SHARE * len(words)):
         return best
     unexplained = sum(not is_from_the_log(word) for word in words) - scores[best]
     if not scores[best]:

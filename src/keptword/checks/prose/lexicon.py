@@ -20,7 +20,7 @@ _DIACRITICS = dict.fromkeys(range(0x64B, 0x653))
 _ABOUT_SENTENCES = frozenset(
     """cues trouble asking proposing closing turning reporting assuring retrying parting besides
     offering previewing regret failing trying alarming hindering unfinished quoting greeting
-    signing go_ahead writing scheduling already reasoning just_did""".split()
+    signing go_ahead writing scheduling already reasoning just_did reference stored""".split()
 )
 _PUNCTUATION = {
     **dict.fromkeys(",，、", "comma"),

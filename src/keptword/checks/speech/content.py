@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from keptword.checks.prose.actions import CARRIERS, LIGHT, NOT_ACTIONS, VAGUE
+from keptword.checks.prose.actions import CARRIERS, LIGHT, NOT_ACTIONS, SWITCHES, VAGUE
 from keptword.checks.prose.identifiers import Mention, email_addresses, mentions
 from keptword.checks.prose.lexicon import UNKNOWN, Token, content_stems, has, stem, things_in
 from keptword.checks.rulebook import named
@@ -14,6 +14,7 @@ from keptword.checks.speech.forms import Frame, Site
 _ONLY_TALK = named("only-talk", "It is about the answer itself: “I've updated my estimate”.")
 _GENERAL = named("general-rule", "It states a rule: “refunds are sent by post”.")
 _RECORDS = frozenset({"account", "order", "reservation", "ticket", "appointment"})
+_NEVER_ONLY_TALK = ("send", "handover", "cancel", "book", "rebook")
 _LONGEST_LIST = 40
 
 
@@ -46,7 +47,7 @@ def claim_of(scope: Scope, form: str, topic: list[Token], aside: str | None) -> 
     sense, (first, last), opening = site.sense, scope.span, site.tokens[0].start
     kind = sense.verb if frame.mode == "promise" or site.follows("managed") else sense.done
     head, whole = _head(topic), [t for t in sentence if opening <= t.start < site.clause.end]
-    kind = _beyond_the_talk(site, frame) or kind
+    kind = _beyond_the_talk(site, frame) or _by_its_particle(site) or kind
     action, noun = _action(kind, head, topic, whole, site.verb.has("complaining"))
     before = [token for token in sentence if token.start < opening]
     observed = has(before * site.clause.after_and + site.tokens[:last], "observed")
@@ -106,6 +107,12 @@ def _beyond_the_talk(site: Site, frame: Frame) -> str | None:
     return "add" if site.verb.has("noting") and is_filed else None
 
 
+def _by_its_particle(site: Site) -> str | None:
+    """In "I turned the lamp off", the last word says what was done."""
+    last = site.after[-1] if site.after and site.verb.has("switching") else None
+    return last.sense.done if last and last.sense.done in SWITCHES else None
+
+
 def _head(phrase: list[Token]) -> list[Token]:
     """A noun phrase up to its first preposition: "the refund", of "the refund for your order"."""
     head: list[Token] = []
@@ -148,13 +155,17 @@ def _action(
 def _says_nothing(
     scope: Scope, head: list[Token], topic: list[Token], action: str | None
 ) -> str | None:
+    if scope.site.verb.has("answering") and things_in(head) == {"talk"}:
+        return _ONLY_TALK
     if not head or _is_numbered(head):
         return None
     is_alone = len(content_stems(head)) < (2 if action in ("add", "create") else 3)
+    if action == "change" and scope.language.says("markers.stored", head[-1].word):
+        return None
     if (
         [t.sense.thing for t in head if t.sense.thing][-1:] == ["talk"]
         and is_alone
-        and action not in ("send", "handover", "cancel", "book", "rebook")
+        and action not in _NEVER_ONLY_TALK
         and not scope.site.verb.has("noting")
     ):
         return _ONLY_TALK

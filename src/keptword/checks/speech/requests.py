@@ -114,6 +114,7 @@ def _verb(clause: Clause, is_polite: bool, lexicon: Lexicon) -> Token | None:
         else:
             is_noun = (sense.noun or sense.thing) and not has_an_object
             is_a_name = has(before[-1:], "determiner", "preposition") and before[-1].word != "to"
+            is_a_name = is_a_name or bool(sense.thing and after and after[0].sense.thing)
             is_asked = has(before[-4:], "request") and not is_a_name
             is_verb = is_asked or (is_first and not is_noun)
         if is_verb:
