@@ -424,3 +424,10 @@ made-a-second:
     agent: I've rescheduled your appointment to Friday.
   near_miss: ['"B-2"', '"B-1"']
   gives: [uncertain, pass]
+
+never-passed-on:
+  log: |
+    customer: What happens now?
+    agent: A colleague will call you tomorrow.
+  near_miss: ["will call you", "can be reached"]
+  gives: [uncertain, pass]

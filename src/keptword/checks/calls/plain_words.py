@@ -10,7 +10,7 @@ from keptword.checks.languages import BUILT_IN, Language, built_in, find_phrase
 from keptword.checks.prose.actions import follows_from
 from keptword.checks.prose.detection import language_of
 from keptword.checks.prose.identifiers import leaves
-from keptword.checks.prose.lexicon import UNKNOWN, Lexicon, Token, has, stem
+from keptword.checks.prose.lexicon import EDGE, UNKNOWN, Lexicon, Token, has, stem
 from keptword.checks.prose.text import Text
 from keptword.core.scanning import deferred
 
@@ -19,7 +19,6 @@ Tone = Literal["yes", "no", "accepted", "preview", "unclear"]
 _QUOTED = deferred(r'(?<=\w) "[^"]{1,120}"(?= \w)')
 _CONSTANT = deferred(r"^[A-Z]+(?:_[A-Z]+)+\b")
 _STOP_SIGNS = tuple("❌🚫⛔✗✘")
-_POSSESSIVE = frozenset({"listener", "determiner"})
 _HEADLINE = 240
 _FEWEST_WORDS = 3
 
@@ -69,8 +68,7 @@ def _tone(text: Text, language: Language, call: Call) -> Tone | None:
         if failure and stem(failure[0].removeprefix("is ")) in call.wording.verbs:
             return "yes"
         tokens, success = lexicon.tag(plain), language.pattern("results.success").search(plain)
-        named = {b.start for a, b in pairwise(tokens) if a.sense.roles >= _POSSESSIVE}
-        done = [t.start for t in tokens if t.start not in named and _says_done(t, lexicon, call)]
+        done = [b.start for a, b in pairwise([EDGE, *tokens]) if _says_done(a, b, lexicon, call)]
         yes_at = min([*done, success.start()] if success else done, default=len(plain))
         before = [token for token in tokens if token.start < yes_at or lexicon.free_order]
         if has(before, "negation"):
@@ -103,8 +101,11 @@ def _is_its_work(token: Token, call: Call) -> bool:
     return is_its_action or is_its_verb or done in ("finish", "support") or token.has("tick")
 
 
-def _says_done(token: Token, lexicon: Lexicon, call: Call) -> bool:
-    if token.sense.verb and stem(token.word) not in call.wording.verbs:
+def _says_done(before: Token, token: Token, lexicon: Lexicon, call: Call) -> bool:
+    """Neither "set a date" nor "your registered name" does."""
+    is_an_order = token.sense.verb and not before.has("done", "past")
+    is_an_adjective = before.has("listener") and before.has("determiner")
+    if is_an_adjective or (is_an_order and stem(token.word) not in call.wording.verbs):
         return False
     is_listed = token.sense.done not in (None, "reading") and not token.has("preposition")
     is_unlisted = token.sense is UNKNOWN and lexicon.looks_done(token.word)

@@ -14,6 +14,7 @@ from keptword.core.words import name_words
 _FIELD_LINE = deferred(r"^[ \t]{0,8}(?:- )?([^\W\d][\w ]{0,39}): (.{1,200})$", re.MULTILINE)
 _SCALAR_FIELD = deferred(r'"(\w{1,40})": ?(true|false|"[^"]{0,200}")')
 _XML_FIELD = deferred(r"<(\w{1,40})>([^<]{1,200})</\1>")
+_RESPONSE = deferred(r"(?:HTTP )?([245]\d\d)(?: [A-Za-z ]{1,30})?[:\s]{1,4}(?=[{\[])")
 _OBJECT = deferred(r"[A-Z]\w{1,40}\(\w{1,40}=")
 _LONGEST_PARSED = 20_000
 _MOST_LAYERS = 40
@@ -25,7 +26,11 @@ _LARGEST_RECEIPT = 6
 
 def as_data(value: Any) -> Any:
     """JSON or Python inside text, or what can be saved of it when it is cut off or is XML."""
-    if not isinstance(value, str) or value.lstrip()[:1] not in ("{", "[", "<", "("):
+    if not isinstance(value, str):
+        return value
+    if response := _RESPONSE.match(value):
+        return {"status_code": int(response[1]), "body": as_data(value[response.end() :])}
+    if value.lstrip()[:1] not in ("{", "[", "<", "("):
         return value
     with warnings.catch_warnings(action="ignore"):
         for parse in (json.loads, ast.literal_eval) if len(value) < _LONGEST_PARSED else ():
@@ -83,7 +88,7 @@ def layers_of(data: Any) -> tuple[list[dict[str, Any]], list[str]]:
 def _sole_part(value: dict[str, Any]) -> list[dict[str, Any]]:
     """An API may wrap its answer under a name of its own, as in `{"refund": {…}}`."""
     parts = [item for item in value.values() if isinstance(item, dict)] if len(value) <= 2 else []
-    return parts if len(parts) == 1 and not any(map(kinds_of, value)) else []
+    return parts if len(parts) == 1 and all(kinds_of(key) <= {"receipt"} for key in value) else []
 
 
 def is_receipt(result: Any) -> bool:

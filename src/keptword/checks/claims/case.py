@@ -289,7 +289,8 @@ class ClaimCase:
             return False
         if is_open and len(self.done) < (claim.count or 0) and twins and not call.targets:
             return not self.stance.admits
-        if not is_open or is_repaired(call, moment.attempts, covers_all):
+        each_counts = covers_all and call not in moment.work.owned
+        if not is_open or is_repaired(call, moment.attempts, each_counts):
             return False
         is_an_extra = target and any((c.name, c.main_target) == (call.name, target) for c in fresh)
         is_unnamed = target not in self.ids and any(c.main_target in self.ids for c in self.done)

@@ -150,7 +150,8 @@ def amount_has_a_source(stated: Stated) -> Ruling | None:
         return ASIDE
     tolerance = _ROUGH_TOLERANCE if amount.is_rough else 0
     is_whole = amount.readings[0] % 1 == 0
-    values = (value for _, field in stated.fields(sources.calls) for value in field.values)
+    named = stated.fields(sources.calls) if amount.is_rough else stated.numbers(sources.calls)
+    values = (value for _, field in named for value in field.values)
     is_near = any(
         abs(v - r) <= v * tolerance or (is_whole and abs(v - r) <= Decimal("0.5") and v > 20)
         for v in values

@@ -20,7 +20,8 @@ _DIACRITICS = dict.fromkeys(range(0x64B, 0x653))
 _ABOUT_SENTENCES = frozenset(
     """cues trouble asking proposing closing turning reporting assuring retrying parting besides
     offering previewing regret failing trying alarming hindering unfinished quoting greeting
-    signing go_ahead writing scheduling already reasoning just_did reference stored""".split()
+    signing go_ahead writing scheduling already reasoning just_did reference stored
+    following_up""".split()
 )
 _PUNCTUATION = {
     **dict.fromkeys(",，、", "comma"),
@@ -54,6 +55,8 @@ class Token(Struct, gc=False):
 
 
 UNKNOWN = Sense()
+# Stands before the first word of a sentence, and after the last.
+EDGE = Token("", 0, 0, UNKNOWN)
 
 
 def has(tokens: Iterable[Token], *roles: str) -> bool:

@@ -4,7 +4,15 @@ from collections.abc import Iterator
 
 from keptword.checks.languages import Language
 from keptword.checks.prose.identifiers import mentions
-from keptword.checks.prose.lexicon import UNKNOWN, Lexicon, Token, content_stems, has, things_in
+from keptword.checks.prose.lexicon import (
+    EDGE,
+    UNKNOWN,
+    Lexicon,
+    Token,
+    content_stems,
+    has,
+    things_in,
+)
 from keptword.checks.prose.text import Sentence, Sieve, Text, words_in
 from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
@@ -19,7 +27,6 @@ IMPLIED = named("implied", "With no verb of action, the words speak as if the wo
 _MOST_CLAIMS = 100
 _BEFORE_A_PARTICIPLE = frozenset({"speaker", "done", "fresh", "filler", "state"})
 _BEFORE_A_PLAIN_VERB = ADVERBS | {"promise", "managed", "negation"}
-_EDGE = Token("", 0, 0, UNKNOWN)
 
 
 def find_claims(text: Text, language: Language, follows_a_write: bool = False) -> list[Claim]:
@@ -117,7 +124,7 @@ def _verbs(tokens: list[Token], lexicon: Lexicon) -> set[int]:
     """Where the words start that may assert something. Most verbs only offer, ask or describe."""
     found: set[int] = set()
     is_undertaken = False
-    for before, token, after in zip([_EDGE, *tokens], tokens, [*tokens[1:], _EDGE], strict=False):
+    for before, token, after in zip([EDGE, *tokens], tokens, [*tokens[1:], EDGE], strict=False):
         sense, lead = token.sense, before.sense.roles
         if sense is UNKNOWN:
             is_verb = bool(lead and lead & _BEFORE_A_PARTICIPLE and lexicon.looks_done(token.word))
@@ -125,10 +132,10 @@ def _verbs(tokens: list[Token], lexicon: Lexicon) -> set[int]:
             is_verb, is_undertaken = False, is_undertaken or token.has("promise", "managed")
         elif "preposition" in sense.roles:  # "The heating is now on", and not "now on Friday".
             is_verb = bool(lead & {"fresh", "state"}) and (
-                after is _EDGE or after.has("comma", "joiner", "contrast")
+                after is EDGE or after.has("comma", "joiner", "contrast")
             )
         elif sense.done:
-            is_adjective = "determiner" in lead and not after.sense.roles and after is not _EDGE
+            is_adjective = "determiner" in lead and not after.sense.roles and after is not EDGE
             is_verb = lexicon.free_order or is_undertaken or not (is_adjective or "modal" in lead)
         else:
             is_verb = (
