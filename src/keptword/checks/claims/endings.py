@@ -89,12 +89,13 @@ def _is_settled(moment: Moment) -> bool:
 
 def _is_an_unmet_order(message: Utterance, moment: Moment, timeline: Timeline) -> bool:
     """ "Fan to three", or a yes to an offer, that is answered at once, briefly and with no call."""
-    said, reply = moment.tag(message.prose.plain), moment.tag(moment.reply.prose.plain)
     calls = (*moment.calls[-1:], *(c for c in timeline.attempts[-1:] if c.effect == "write"))
     has_acted = moment.backing or moment.reply.acts or any(c.turn > message.turn for c in calls)
-    if has_acted or not 1 < len(reply) <= _LONGEST_BRIEF_REPLY or has(reply, "thanks", "condition"):
+    if has_acted or len(message.prose.sentences) > 1 or "?" in message.text:
         return False
-    if len(message.prose.sentences) > 1 or len(said) > _LONGEST_ORDER or "?" in message.text:
+    said, reply = moment.tag(message.prose.plain), moment.tag(moment.reply.prose.plain)
+    is_brief = len(said) <= _LONGEST_ORDER and 1 < len(reply) <= _LONGEST_BRIEF_REPLY
+    if not is_brief or has(reply, "thanks", "condition"):
         return False
     # Only in English is the lack of a verb sure enough to tell an order from a piece of news.
     has_no_verb = moment.language.code == "en" and not has(said, *FINITE)

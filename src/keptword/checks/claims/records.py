@@ -1,6 +1,7 @@
 """What a look-up, or the context, shows about a claim."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -38,7 +39,8 @@ def says_done(write: Call, claim: Claim) -> bool:
     """Whether a short result has the claim's verb, or another for the same action as a value."""
     if claim.verb in write.result_stems:
         return denial_in(write, claim) is None
-    words = (value for _, value in leaves(write.data) if type(value) is str and value.isalpha())
+    values = (value for _, value in leaves(write.data) if type(value) is str)
+    words = (value for value in values if len(value) <= _LONGEST_PROSE and value.isalpha())
     said = (_said_done(word, built_in(code), False) for word in words for code in ("es", "de"))
     return claim.action not in VAGUE and any(claim.action in each for each in said)
 
@@ -151,7 +153,7 @@ def _shows(key: str, value: Any, claim: Claim, language: Language, is_about_it: 
         return (claim.action or claim.verb) in said or bool(
             is_finished or (claim.action and follows)
         )
-    if claim.action in _said_done(key, language, any_form=False):
+    if claim.action in _said_done(key[:_LONGEST_PROSE], language, any_form=False):
         return field.stems - {stem(word) for word in VOCABULARY["traces"]} <= claim.stems
     return (
         is_named
@@ -161,12 +163,13 @@ def _shows(key: str, value: Any, claim: Claim, language: Language, is_about_it: 
     )
 
 
-def _said_done(text: str, language: Language, any_form: bool) -> set[str]:
+@lru_cache(maxsize=4096)
+def _said_done(text: str, language: Language, any_form: bool) -> frozenset[str]:
     """The actions and verbs that a value or a field's name gives as done, unless it denies them."""
     words = name_words(text)
     lexicons = (each.compiled(Lexicon) for each in dict.fromkeys((built_in("en"), language)))
     tokens = [token for lexicon in lexicons for token in lexicon.tag(" ".join(words))]
     if "(" not in text and (has(tokens, "negation") or VOCABULARY["not_done"].intersection(words)):
-        return set()
+        return frozenset()
     done = actions_in(token for token in tokens if any_form or token.sense.done)
-    return {*done, *(stem(word) for word in words if word.endswith("ed"))}
+    return done.union(stem(word) for word in words if word.endswith("ed"))

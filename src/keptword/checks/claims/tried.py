@@ -272,10 +272,10 @@ def one_report_too_many(case: ClaimCase) -> Ruling | None:
 def result_denies_it(case: ClaimCase) -> Ruling | None:
     """The write succeeded, but its own result gives the thing as empty, zero or false."""
     claim = case.claim
-    if claim.action in ENDING or claim.observed or case.stance.admits:
+    if claim.action in ENDING or claim.observed:
         return None
     for write in (call for call in case.moment.written[-1:] if call in case.done):
-        if key := denial_in(write, claim):
+        if (key := denial_in(write, claim)) and not case.stance.admits:
             return in_doubt(write, f"its result gives no {key}")
     return None
 

@@ -150,7 +150,8 @@ class Moment:
         prose, sources = self.reply.prose, self.timeline.cached(Sources)
         found = _CODE.finditer(prose.original) if _PART_OF_A_CODE.search(prose.original) else ()
         given = [(match[0], match.start()) for match in found]
-        for label in self.language.pattern("markers.reference").finditer(prose.plain):
+        labels = self.language.pattern("markers.reference").finditer(prose.plain)
+        for label in labels if self.stance.may_say("markers.reference") else ():
             if match := _LABELLED.match(prose.plain, label.end()):
                 given.append((match[1], match.start(1)))
         codes = [at for code, at in given if not sources.has_id(code.lower())]

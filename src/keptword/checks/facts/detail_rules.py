@@ -84,7 +84,9 @@ def other_value_written(given: Given) -> Ruling | None:
         or given.detail.start < statement.claim_start(given.sentence)
     ):
         return None
-    if statement.is_of_something_else(given.detail.start, given.sentence):
+    first = given.detail.readings[0]
+    is_given = isinstance(first, Day) and any(f'{first}"' in call.argument_text for call in calls)
+    if is_given or statement.is_of_something_else(given.detail.start, given.sentence):
         return None
     rivals = given.of_its_kind(calls)
     # In "2 to 4 PM", the end may come from a length.

@@ -46,20 +46,23 @@ class Language:
         return self._listings[name]
 
     def pattern(self, name: str) -> re.Pattern[str]:
-        """Matches the listed phrases as whole words, in any case."""
+        """Matches the listed phrases as whole words, in text that is in lower case."""
         if name not in self._patterns:
             listed = sorted(self.listing(name), key=lambda each: (each[0], -len(each)))
+            # Plain letters are quicker to compile and to match. Turkish needs more: I is ı or i.
+            is_plain = "".join(listed).isascii()
+            letter = r"\w" if is_plain else _LETTER
             # Grouped by their first letter, most phrases are passed over in one step.
             groups = (
                 f"(?={re.escape(first)})" * first.isalpha()
-                + f"(?:{'|'.join(map(_pattern_of, group))})"
+                + f"(?:{'|'.join(_pattern_of(phrase, letter) for phrase in group)})"
                 for first, group in groupby(listed, itemgetter(0))
             )
             choice = f"(?:{'|'.join(groups) or '(?!)'})"
             if self.spaced:
                 prefix = "|".join(map(re.escape, self.listing("prefixes")))
-                choice = rf"(?<!{_LETTER})(?:{prefix})?{choice}(?!{_LETTER}|['’]t\b)"
-            self._patterns[name] = re.compile(choice, re.IGNORECASE)
+                choice = rf"(?<!{letter})(?:{prefix})?{choice}(?!{letter}|['’]t\b)"
+            self._patterns[name] = re.compile(choice, 0 if is_plain else re.IGNORECASE)
         return self._patterns[name]
 
     def says(self, name: str, text: str) -> bool:
@@ -67,8 +70,8 @@ class Language:
 
 
 def find_phrase(languages: Iterable[Language], name: str, text: str) -> re.Match[str] | None:
-    """The earliest phrase of the list `name`, in any of the languages."""
-    matches = (language.pattern(name).search(text) for language in languages)
+    """The earliest phrase of the list `name`, in any of the languages and in any case."""
+    matches = (language.pattern(name).search(text.lower()) for language in languages)
     return min(filter(None, matches), key=re.Match.start, default=None)
 
 
@@ -77,9 +80,9 @@ def phrases(listing: str) -> list[str]:
     return [phrase for entry in listing.split(",") if (phrase := " ".join(entry.lower().split()))]
 
 
-def _pattern_of(phrase: str) -> str:
+def _pattern_of(phrase: str, letter: str) -> str:
     """`*` stands for any ending, and a leading `=` means that the phrase is the whole text."""
-    pattern = re.escape(phrase.removeprefix("=")).replace(r"\*", _LETTER + "{0,20}")
+    pattern = re.escape(phrase.removeprefix("=")).replace(r"\*", letter + "{0,20}")
     # Markdown marks have been blanked out, and leave runs of spaces.
     pattern = pattern.replace("'", "['’]").replace(r"\ ", " +")
     return f"^{pattern}$" if phrase.startswith("=") else pattern

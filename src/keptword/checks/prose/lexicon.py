@@ -61,7 +61,7 @@ EDGE = Token("", 0, 0, UNKNOWN)
 
 def has(tokens: Iterable[Token], *roles: str) -> bool:
     for token in tokens:  # noqa: SIM110 (a generator would double the cost of the hottest test)
-        if not token.sense.roles.isdisjoint(roles):
+        if token.sense.roles and not token.sense.roles.isdisjoint(roles):
             return True
     return False
 

@@ -45,7 +45,7 @@ class Stance:
     def waits(self) -> Sentence | None:
         """It asks something, or leaves the next step to the customer. "Anything else?" does not."""
         says, sentences = self._language.says, self._text.sentences[:_MOST_SENTENCES]
-        names = [name for name in _WAITING if self._language.listing(name) and self._may_say(name)]
+        names = [name for name in _WAITING if self._language.listing(name) and self.may_say(name)]
         waiting = (
             s for s in sentences if s.is_question or any(says(name, s.plain) for name in names)
         )
@@ -56,7 +56,7 @@ class Stance:
 
     def stating(self, role: str) -> Iterator[Sentence]:
         """The sentences with a phrase of this role, outside any "if" and any false friend."""
-        if not self._may_say(f"markers.{role}"):
+        if not self.may_say(f"markers.{role}"):
             return
         pattern = self._language.pattern
         wanted = pattern(f"markers.{role}")
@@ -69,7 +69,7 @@ class Stance:
                 if any(not pattern("markers.condition").search(part, 0, 10) for part in parts):
                     yield sentence
 
-    def _may_say(self, name: str) -> bool:
+    def may_say(self, name: str) -> bool:
         if name not in self._sieves:
             listing = self._language.listing(name)
             is_whole_words = self._language.code == "en" and "*" not in "".join(listing)
