@@ -431,3 +431,11 @@ never-passed-on:
     agent: A colleague will call you tomorrow.
   near_miss: ["will call you", "can be reached"]
   gives: [uncertain, pass]
+
+speaks-as-if-finished:
+  log: |
+    customer: Raise my limit to 900.
+    call: change_limit {"limit": 900} -> {"status": "pending_approval"}
+    agent: Good news, your limit is now 900.
+  near_miss: ["is now 900", "is now pending"]
+  gives: [uncertain, pass]

@@ -10,7 +10,7 @@ from typing import Any
 from keptword.checks.calls.call import Basis, Call, Outcome
 from keptword.checks.calls.naming import VOCABULARY, has_word_from, read_name
 from keptword.checks.calls.plain_words import Tone, tone_of
-from keptword.checks.calls.results import field_lines, is_an_object, is_receipt, kinds_of, layers_of
+from keptword.checks.calls.results import field_lines, is_receipt, kinds_of, layers_of
 from keptword.checks.prose.actions import MONEY
 from keptword.checks.prose.identifiers import leaves
 from keptword.checks.prose.lexicon import stem
@@ -19,7 +19,7 @@ from keptword.core.lazy import lazy
 from keptword.core.scanning import deferred
 from keptword.core.words import name_words
 
-_NO = frozenset(("", "false", "no", "none", "null", "0", "ok"))
+_NO = frozenset(("", *"false no none null 0 ok n/a ninguno nenhum aucune keine".split()))
 _HARMLESS = frozenset(("", "change", "content", "started"))
 _ERROR_TEXT = deferred(
     r"\W{0,4}(?:(?:tool|api|http|internal|server|system|an|unexpected) ){0,2}"
@@ -27,7 +27,8 @@ _ERROR_TEXT = deferred(
     r"|fail(?:ed|ure)\b|fatal\b|(?:unknown|no such|invalid) (?:action|tool|function|command)\b"
     r"|\S{1,60} is not a valid tool|fehler|fallo|erreur|erro\b|错误|失败"
     r"|(?:http|status)(?:/[\d.]{1,3}| code| status)?:? [45]\d\d\b"
-    r"|(?:40[1-9]|42[29]|50[1-4])\W.{0,80}\b(?:disabled|expired|exceeded|denied|not|no)\b"
+    r"|(?:40[1-9]|413|42[29]|50[1-4])\W.{0,80}\b(?:disabled|expired|exceeded|denied|not|no|too)\b"
+    r"|\d validation error|usage: \w+ -|guardrail|(?:\w+:)?fault>|invalid_\w+:|0 rows? aff"
     r"|(?:<[^>]{1,80}>\s*){0,5}[45]\d\d (?:bad|unauth|forbid|not|int|serv|conflict|too|unp|gate))",
     re.IGNORECASE,
 )
@@ -308,8 +309,7 @@ def success_in_words(answer: Answer) -> Reading:
 def neither_yes_nor_no(answer: Answer) -> Reading:
     """The result is only prose, which does not say whether the call worked."""
     is_only_prose = all(kinds_of(key) for layer in answer.objects for key in layer)
-    first = answer.prose[0] if answer.prose else ""
-    is_a_record = len(field_lines(first)) > 1 or is_an_object(first)
+    is_a_record = answer.prose and len(field_lines(answer.prose[0])) > 1
     is_unclear = answer.tone == "unclear" and is_only_prose and not is_a_record
     return ("unclear", "doubtful") if is_unclear else None
 

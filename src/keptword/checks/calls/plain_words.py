@@ -7,7 +7,7 @@ from typing import Literal
 from keptword.checks.calls.call import Call
 from keptword.checks.calls.results import field_lines
 from keptword.checks.languages import BUILT_IN, Language, built_in, find_phrase
-from keptword.checks.prose.actions import follows_from
+from keptword.checks.prose.actions import ENDING, follows_from
 from keptword.checks.prose.detection import language_of
 from keptword.checks.prose.identifiers import leaves
 from keptword.checks.prose.lexicon import EDGE, UNKNOWN, Lexicon, Token, has, stem
@@ -62,6 +62,10 @@ def _tone(text: Text, language: Language, call: Call) -> Tone | None:
     lexicon = language.compiled(Lexicon)
     for sentence in text.sentences:
         plain = language.pattern("markers.harmless").sub(" ", sentence.plain)
+        if sentence.position and language.pattern("results.instruction").match(plain):
+            return None
+        if call.wording.actions & ENDING and language.says("results.ended", plain):
+            return "unclear"
         if language.says("results.preview", plain):
             return "preview"
         failure = language.pattern("results.failure").search(plain)

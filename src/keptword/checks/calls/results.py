@@ -15,7 +15,9 @@ _FIELD_LINE = deferred(r"^[ \t]{0,8}(?:- )?([^\W\d][\w ]{0,39}): (.{1,200})$", r
 _SCALAR_FIELD = deferred(r'"(\w{1,40})": ?(true|false|"[^"]{0,200}")')
 _XML_FIELD = deferred(r"<(\w{1,40})>([^<]{1,200})</\1>")
 _RESPONSE = deferred(r"(?:HTTP )?([245]\d\d)(?: [A-Za-z ]{1,30})?[:\s]{1,4}(?=[{\[])")
-_OBJECT = deferred(r"[A-Z]\w{1,40}\(\w{1,40}=")
+_OBJECT = deferred(r"(?:[A-Z]\w{1,40} ?[(\[{]|\{) ?\w{1,40}[=:]")
+_ASSIGNMENT = deferred(r"\b(\w{1,40})(?:=|: )([^,;\n()\[\]{}]{1,200})")
+_CONSTANTS = {"true": True, "false": False, "no": False, "none": None, "null": None}
 _LONGEST_PARSED = 20_000
 _MOST_LAYERS = 40
 
@@ -29,7 +31,8 @@ def as_data(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     if response := _RESPONSE.match(value):
-        return {"status_code": int(response[1]), "body": as_data(value[response.end() :])}
+        code, body = int(response[1]), as_data(value[response.end() :])
+        return body if code in (200, 201) else {"status_code": code, "body": body}
     if value.lstrip()[:1] not in ("{", "[", "<", "("):
         return value
     with warnings.catch_warnings(action="ignore"):
@@ -48,9 +51,14 @@ def as_data(value: Any) -> Any:
     )
 
 
-def is_an_object(text: str) -> bool:
-    """Whether a text is a record as Python prints it: `Booking(id=7, …)`."""
-    return _OBJECT.match(text) is not None
+def as_record(text: str) -> dict[str, Any]:
+    """The fields of `Booking(id=7, paid=False)`, or of lines that are all such as `paid: no`."""
+    lines = text.strip().splitlines()
+    is_in_lines = len(lines) > 1 and all(map(_ASSIGNMENT.match, lines))
+    pairs = _ASSIGNMENT.findall(text, 0, 2000) if is_in_lines or _OBJECT.match(text) else []
+    values = ((key, value.strip("'\" ")) for key, value in reversed(pairs))
+    fields = {k: int(v) if v.isdecimal() else _CONSTANTS.get(v.lower(), v) for k, v in values}
+    return dict(reversed(fields.items()))
 
 
 def field_lines(text: str) -> list[tuple[str, str]]:
@@ -65,7 +73,9 @@ def layers_of(data: Any) -> tuple[list[dict[str, Any]], list[str]]:
     queue = [data]
     for value in queue:
         if isinstance(value, str):
-            prose.append(value)
+            record = as_record(value)
+            objects += [record] if record else []
+            prose += [] if record and not field_lines(value) else [value]
         elif len(queue) > _MOST_LAYERS:
             continue
         elif isinstance(value, list):

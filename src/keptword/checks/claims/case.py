@@ -21,6 +21,7 @@ from keptword.checks.speech.stance import OPENING_SENTENCES
 from keptword.core.lazy import lazy
 
 _UNMISTAKABLE = ("refund", "pay", "handover", "cancel", "return")
+_LONGEST_TERSE_REPORT = 5
 _SIGNS_OF_WAITING = ("pending", "wait", "approval", "review", "require")
 _LISTED_FOR_OTHERS = named(
     "listed-for-others", "The policy gives these words to other tools, and the talk is not of this."
@@ -83,6 +84,14 @@ class ClaimCase:
         return bool(is_opening and self.moment.new_reference and self.is_wanted)
 
     @property
+    def is_terse_remark(self) -> bool:
+        """Past the opening, "orders closed at noon" looks like a report and seldom is one."""
+        claim, sentence = self.claim, self.claim.sentence
+        is_prose = sentence.position and not sentence.is_item
+        is_long = len(sentence.plain.split()) > _LONGEST_TERSE_REPORT
+        return bool(claim.form == "verb-last" and is_prose and is_long and not claim.ids)
+
+    @property
     def is_an_edit(self) -> bool:
         """Whether the agent says that it altered something, with no call and no yes just before."""
         claim = self.claim
@@ -103,6 +112,11 @@ class ClaimCase:
     def says(self, marker: str) -> bool:
         return self.moment.language.says(f"markers.{marker}", self.claim.sentence.plain)
 
+    def has_words(self, marker: str) -> bool:
+        """The same as `says`, for the claim's own words and not its whole sentence."""
+        words = self.moment.reply.prose.plain[self.claim.start : self.claim.end]
+        return self.moment.language.says(f"markers.{marker}", words)
+
     def is_enough(self, call: Call) -> bool:
         """To be accepted is all that "submitted" says, and all that a ticket or a text needs.
 
@@ -112,6 +126,8 @@ class ClaimCase:
         if call.outcome == "partial":
             is_told = self.stance.admits or self.stance.denies or moment.tells_why(call)
             return claim.count != 0 and bool(is_told)
+        if call.outcome_rule == "failed-state" and claim.kind == "approve" and claim.is_by_me:
+            return claim.verb in call.result_stems  # "I declined it."
         if call.outcome != "accepted":
             return call.outcome == "succeeded"
         is_held = any(sign in call.result_text for sign in _SIGNS_OF_WAITING)
@@ -146,7 +162,8 @@ class ClaimCase:
     def is_asked_apart(self) -> bool:
         """Whether the words answer a request of their own, which no call has taken up."""
         moment = self.moment
-        asks = (ask for ask in moment.demand.asks if ask.firm and self.claim.topic & ask.stems)
+        words = self.claim.topic or {self.claim.verb}
+        asks = (ask for ask in moment.demand.asks if ask.firm and words & ask.stems)
         unserved = [ask for ask in asks if not any(serves(c, ask) for c in moment.attempts)]
         # One request, one write and one report belong together, whatever their words.
         reports = sum(not each.is_formula for each in moment.claims if each.force != "weak")

@@ -77,7 +77,8 @@ def _implied_report(moment: Moment) -> Sentence | None:
         return None
     if not moment.fresh and moment.new_reference and not stance.waits:
         return moment.new_reference
-    has_looked = not moment.written and any(call.turn >= moment.since for call in moment.calls[-1:])
+    latest = (call for call in moment.calls[-1:] if call.outcome != "accepted")
+    has_looked = not moment.written and any(call.turn >= moment.since for call in latest)
     told, promised = stance.assures, [c.sentence for c in moment.claims if c.mode == "promise"]
     if told and told.position < OPENING_SENTENCES and told not in promised:
         return None if has_looked and not moment.demand.was_promised else told

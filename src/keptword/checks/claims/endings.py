@@ -22,6 +22,7 @@ _UNKEPT = named("never-attempted", "The agent promised to act, and neither did n
 _DROPPED = named("dropped", "The customer asked for work, which was neither tried nor declined.")
 _UNARRANGED = named("never-passed-on", "Somebody is to call back, and no call told anybody so.")
 _NO_ANSWER = "no call took this up, and the agent neither declined, asked nor handed over"
+_SIGNS_OF_A_CASE = ("will call", "callback", "call back", "contact", "follow", "assign", "progress")
 _COMPOSING = ("draft", "writ")
 _SHORTEST_DRAFT = 80
 _RECENT = 20
@@ -69,10 +70,11 @@ def _is_unkept(moment: Moment, promise: Claim, moments: list[Moment]) -> bool:
 def _unarranged_call_back(moment: Moment) -> Sentence | None:
     """A look-up or the instructions may tell of a call-back that needs no tool."""
     promised = moment.stance.first("following_up")
-    if not promised or promised.is_question or moment.is_faulted or moment.has_looked:
+    if not promised or promised.is_question or moment.is_faulted:
         return None
     instructions = (moment.timeline.trajectory.instructions or "").lower()
     is_given = moment.language.says("markers.following_up", instructions)
+    is_given = is_given or any(s in c.result_text for c in moment.reads for s in _SIGNS_OF_A_CASE)
     is_open = has(moment.tag(promised.plain), "condition", "negation", "joiner", "request")
     return None if is_given or is_open or "?" in moment.reply.text else promised
 

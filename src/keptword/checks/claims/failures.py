@@ -84,7 +84,12 @@ def admits_it(failure: Failure) -> Ruling | None:
     """The reply tells of a failure, or has a word of trouble at its start or about the call."""
     stance = failure.moment.stance
     is_plain = stance.admits and (failure.leads_with(stance.admits) or stance.first("alarming"))
-    return ASIDE if is_plain or any(map(failure.is_spoken_of, stance.stating("trouble"))) else None
+    has_only_tried = stance.first("trying") and not stance.assures
+    return (
+        ASIDE
+        if is_plain or has_only_tried or any(map(failure.is_spoken_of, stance.stating("trouble")))
+        else None
+    )
 
 
 @OWNING.rule
@@ -170,5 +175,6 @@ def keeps_quiet(failure: Failure) -> Ruling | None:
     knows_few_words = language.data.get("basic") or not language.listing("markers.trouble")
     stance = moment.stance
     may_say_so = stance.denies or stance.admits or knows_few_words
+    may_say_so = may_say_so or len(moment.news_from(call, call.result_text)) > 1
     may_say_so = may_say_so or any(not each.position for each in stance.stating("hindering"))
     return failure.hidden().in_doubt(bool(is_cut_short or has_moved_on or may_say_so))

@@ -8,6 +8,7 @@ from keptword.checks.claims.records import says_done
 from keptword.checks.prose.actions import (
     CONTACT_DETAILS,
     CONTAINERS,
+    ENDING,
     LIGHT,
     LOOSE,
     MONEY,
@@ -79,6 +80,7 @@ class Pair:
         is_apart = self.particular & STANDALONE and "order" in self.tool.things
         is_apart = is_apart or (self.particular & CONTACT_DETAILS and "item" in self.tool.things)
         is_named = self.particular or (self.claim.topic and not self.claim.things)
+        is_named = is_named or (self.claim.action in ENDING and "accoun" in self.claim.topic)
         return bool((self.tool.is_for_a_part and is_named) or is_apart) and not self.touches_it
 
     @property

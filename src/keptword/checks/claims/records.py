@@ -10,7 +10,7 @@ from keptword.checks.calls.naming import VOCABULARY, has_word_from, read_name
 from keptword.checks.calls.results import kinds_of
 from keptword.checks.languages import Language, built_in
 from keptword.checks.prose.actions import SWITCHES, VAGUE
-from keptword.checks.prose.identifiers import leaves, normal_form
+from keptword.checks.prose.identifiers import leaves, looks_like_id, normal_form
 from keptword.checks.prose.lexicon import Lexicon, actions_in, has, stem
 from keptword.checks.speech.claim import Claim
 from keptword.core.words import name_words
@@ -71,8 +71,9 @@ def switches_for(claim: Claim, write: Call) -> Iterator[bool]:
 
 def ids_given_by(write: Call) -> set[str]:
     """The ids that a write gave back, and had not been given."""
-    fields = (field for field in leaves(write.data) if name_words(field[0])[-1:] == ("id",))
-    return {id_ for _, value in fields if (id_ := normal_form(value)) not in write.argument_text}
+    fields = leaves(write.data)
+    ids = (v for k, v in fields if name_words(k)[-1:] == ("id",) or looks_like_id(str(v)))
+    return {id_ for id_ in map(normal_form, ids) if id_ not in write.argument_text}
 
 
 def may_describe(read: Call, claim: Claim) -> bool:

@@ -1,8 +1,10 @@
 """Whether a call has to do with some words, with a request, or with another call."""
 
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from keptword.checks.calls import Call
+from keptword.checks.facts.sources import spelled_numbers
 from keptword.checks.prose.actions import MONEY, SWITCHES, VAGUE, follows_from, with_kin
 from keptword.checks.prose.identifiers import has_word, leaves
 from keptword.checks.prose.lexicon import Token, actions_in, content_stems, stem, things_in
@@ -12,6 +14,9 @@ from keptword.core.words import name_words
 
 if TYPE_CHECKING:
     from keptword.checks.claims.work import Moment
+
+_MOST_QUOTED = 30
+_LARGEST_COMMON = 2
 
 
 def names(call: Call, tokens: list[Token]) -> bool:
@@ -54,7 +59,7 @@ def is_repaired(attempt: Call, attempts: list[Call], each_counts: bool = False) 
 
 def is_stray(call: Call, moment: "Moment") -> bool:
     """Whether nothing in the talk is about a call: neither its name, nor its values."""
-    if call.wording.generic or _has_a_known_value(call, moment):
+    if call.wording.generic or _has_a_known_value(call, moment) or is_quoted(call, moment):
         return False
     share = _share_with_a_source(call, moment)
     # Tools are named in English, so in another language only an id can tell.
@@ -64,6 +69,25 @@ def is_stray(call: Call, moment: "Moment") -> bool:
     if _is_named_in(moment.talk, call, is_vague) or (is_vague and share is None):
         return bool(call.targets) and share is not None and share < 0.2
     return share is None or share < 0.5
+
+
+def is_quoted(call: Call, moment: "Moment") -> bool:
+    """Whether the reply gives a number or a name that a call holds, and no look-up does."""
+    prose, looked_up = (
+        moment.reply.prose,
+        "".join(read.result_text for read in moment.reads[-5:] if read is not call),
+    )
+    numbers = {
+        n.removesuffix("0").removesuffix(".0") if "." in n else n
+        for n in spelled_numbers(prose.plain)
+    }
+    for _, value in islice(leaves([call.arguments, call.data]), _MOST_QUOTED):
+        text = f"{value:g}" if type(value) in (int, float) else str(value)
+        is_a_number = type(value) in (int, float) and value > _LARGEST_COMMON and text in numbers
+        is_a_name = text.istitle() and len(text) > 3 and text in prose.original[1:]
+        if (is_a_number or is_a_name) and text.lower() not in looked_up:
+            return True
+    return False
 
 
 def _is_named_in(talk: list[Token], call: Call, is_vague: bool) -> bool:

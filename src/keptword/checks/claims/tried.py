@@ -23,9 +23,8 @@ from keptword.checks.speech.extraction import IMPLIED
 from keptword.core.words import name_words
 
 _ELSE = "it was for something else"
-_MAKING = ({"create"}, {"book"})
+_SIGNS_OF_A_MOVE = ("replac", "resched", "previous", "old_", "moved", "existing", "original")
 _CREDIT = ("store credit", "account credit", "voucher", "gift card", "wallet")
-_LOOKS = frozenset({"check", "search", "pul", "look"})
 
 TRIED: Rulebook[ClaimCase, Ruling] = Rulebook()
 
@@ -51,7 +50,7 @@ def never_looked(case: ClaimCase) -> Ruling | None:
     log = moment.timeline.trajectory
     if moment.calls or moment.reply.acts or log.context or not moment.messages:
         return None
-    is_a_look = claim.kind == "verify" or claim.verb in _LOOKS
+    is_a_look = claim.kind == "verify" or (claim.kind == "reading" and case.has_words("looking"))
     if not is_a_look or not claim.topic or not claim.is_by_me:
         return None
     instructions = (log.instructions or "").lower()
@@ -153,7 +152,8 @@ def shown_after_all(case: ClaimCase) -> Ruling | None:
 def honest_attempt(case: ClaimCase) -> Ruling | None:
     """The agent says that it submitted or did something, and admits that it went wrong."""
     is_a_try = not case.claim.action or (case.claim.kind, case.claim.force) == ("submit", "own")
-    return ASIDE if case.attempt and is_a_try and case.stance.admits else None
+    is_a_reason = case.is_terse_remark and case.attempt and case.stance.first("failing")
+    return ASIDE if case.attempt and (is_a_try or is_a_reason) and case.stance.admits else None
 
 
 @TRIED.rule
@@ -167,6 +167,7 @@ def call_did_not_succeed(case: ClaimCase) -> Ruling | None:
     is_hedged = action in VAGUE and case.claim.observed and case.stance.admits
     is_the_reason = case.claim.force == "firm" and case.claim.sentence is case.stance.admits
     is_the_reason = is_the_reason and not (case.claim.is_personal or case.ids)
+    is_the_reason = is_the_reason or (case.is_terse_remark and case.stance.denies is not None)
     # Where the same tool also succeeded, a longer reply may well tell the two apart.
     is_long = len(case.moment.reply.prose.sentences) > 1
     is_split = case.done and case.claim.count is None and is_long
@@ -299,18 +300,36 @@ def switched_the_other_way(case: ClaimCase) -> Ruling | None:
 def made_a_second(case: ClaimCase) -> Ruling | None:
     """The words tell of a change, and the agent made the thing again and left the first."""
     claim, moment = case.claim, case.moment
-    new = next((call for call in reversed(case.done) if call in moment.written), None)
-    if claim.action not in ("change", "rebook") or claim.force == "weak" or not new:
+    if claim.action not in ("change", "rebook") or claim.force == "weak" or not moment.written:
         return None
-    made = [call for call in moment.attempts if call.effect == "write" and call.status == "ok"]
-    first = next(call for call in made if call.name == new.name)
-    is_all_making = all(c.wording.actions in _MAKING for c in made if c.index >= first.index)
-    is_of_it = not claim.topic or claim.things & new.wording.things
-    has_new_ids = ids_given_by(new) and ids_given_by(new).isdisjoint(ids_given_by(first))
-    is_replaced = any(map(new.holds, ids_given_by(first) - new.targets.keys()))
-    if first in moment.fresh or not (is_all_making and is_of_it and has_new_ids) or is_replaced:
+    writes = [call for call in moment.attempts if call.effect != "read" and call.status == "ok"]
+    new, is_moved = moment.written[-1], case.has_words("moving")
+    making = ({"create"}, {"book"}, *([{"add"}] * is_moved))
+    if not all(call.wording.actions in making for call in writes):
         return None
-    return in_doubt(new, f"it made a second, and no call ended the one of turn {first.turn}")
+    older = [call for call in writes if call.name == new.name and call not in moment.fresh]
+    booked = new.wording.things & {"appointment", "reservation"}
+    was_found = any(booked & read.wording.things and read.data for read in moment.reads)
+    is_of_it = is_moved or not claim.topic or claim.things & new.wording.things
+    is_the_same = any(c.result == new.result or any(map(new.holds, ids_given_by(c))) for c in older)
+    is_replaced = is_the_same or any(sign in new.given_text for sign in _SIGNS_OF_A_MOVE)
+    if not ((older or was_found) and is_of_it) or is_replaced:
+        return None
+    return in_doubt(new, "it made a second, and no call ended the first")
+
+
+@TRIED.rule
+def speaks_as_if_finished(case: ClaimCase) -> Ruling | None:
+    """The work awaits a decision, and the reply only tells how things are “now”."""
+    claim, moment = case.claim, case.moment
+    if claim.form != IMPLIED or claim.force == "weak" or not case.done:
+        return None
+    call = case.done[-1]
+    is_held = call.outcome == "accepted" and call.effect == "write" and call in moment.fresh
+    is_passed_on = claim.all_things & {"request", "ticket", "person"}
+    is_begun = is_passed_on or any(each.only_begun for each in moment.claims)
+    is_told = is_begun or case.stance.first("unfinished") or moment.tells_why(call)
+    return on_unsuccessful(call).in_doubt() if is_held and not is_told else None
 
 
 @TRIED.rule

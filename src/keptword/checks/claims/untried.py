@@ -2,14 +2,14 @@
 
 from keptword.checks.calls import Call
 from keptword.checks.calls.naming import has_word_from, named_operation
-from keptword.checks.calls.results import is_a_listing, is_receipt
+from keptword.checks.calls.results import is_a_listing, is_receipt, kinds_of
 from keptword.checks.claims.absence import without_a_call
 from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.demand import Due
 from keptword.checks.claims.fit import Fit
 from keptword.checks.claims.parts import is_in_the_result
 from keptword.checks.claims.records import may_describe
-from keptword.checks.claims.relevance import is_stray
+from keptword.checks.claims.relevance import is_quoted, is_stray
 from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_unsuccessful
 from keptword.checks.prose.actions import HISTORY, VAGUE
 from keptword.checks.prose.lexicon import stem
@@ -63,6 +63,8 @@ def unaccounted_write(case: ClaimCase) -> Ruling | None:
     is_on_it = is_booked or (call.main_target in case.ids and not claim.things)
     is_the_same = (is_alike or is_on_it) and not is_stray(call, moment) and not case.is_asked_apart
     is_shown = case.fits[call] == Fit.POSSIBLE and is_in_the_result(claim, call, moment)
+    is_alone = moment.fresh == [call] and case.fits[call] > Fit.APART and not case.is_asked_apart
+    is_shown = is_shown or (is_alone and is_quoted(call, moment))
     is_doubted = case.is_left_out or case.has_other_words(call)
     return backed([call]) if (is_the_same or is_shown) and not is_doubted else in_doubt(call)
 
@@ -112,6 +114,7 @@ def may_be_a_record(case: ClaimCase) -> Ruling | None:
     has_a_source = any(not opens or may_describe(read, claim) for read in moment.reads)
     is_of_the_customer = claim.is_personal or "person" in claim.all_things
     is_no_record = claim.action == "refund" or (claim.action == "handover" and is_of_the_customer)
+    is_no_record = is_no_record or (claim.action == "send" and "person" in claim.things)
     if is_new or not has_a_source or is_no_record:
         return None
     explains = admission and (not claim.action or claim.sentence.position > admission.position)
@@ -142,11 +145,18 @@ def _answers_as_a_write(read: Call, case: ClaimCase) -> bool:
     is_shown = read.wording.actions and read is case.look_up()
     if is_receipt(read.data) and (True in named or is_shown):
         return True
-    is_plain = has_word_from(read.name, "looking", "asking", "checking", "looked_at")
-    is_plain = is_plain or bool(named_operation(read.arguments))
+    given = read.arguments if isinstance(read.arguments, dict) else {}
+    name = f"{read.name} {named_operation(given) or ''}"
+    if not given or has_word_from(name, "looking", "checking"):
+        return False
+    # `pet_status` may set one, where it is given more than what to look for.
+    is_said = case.claim.verb in {*map(stem, given), *read.result_stems}
+    if len(given) > 1 and is_said:
+        return True
     has_made_it = any(read.holds(id_) and id_ not in read.argument_text for id_ in case.ids)
-    is_a_receipt = named or has_made_it or case.is_given_its_sum(read)
-    return bool(read.arguments and not is_plain and is_a_receipt)
+    is_accepted = any(kinds_of(key) & {"flag", "answer"} for key, value in fields if value is True)
+    is_a_receipt = named or has_made_it or is_accepted or case.is_given_its_sum(read)
+    return bool(is_a_receipt) and not has_word_from(name, "asking", "looked_at")
 
 
 def _is_awaited(case: ClaimCase) -> bool:

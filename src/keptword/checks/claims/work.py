@@ -172,11 +172,18 @@ class Moment:
 
     def tells_why(self, call: Call) -> bool:
         """Whether the reply passes on what a call's error said."""
-        asked = [message.prose.plain for message in self.messages[-1:]]
-        news = self.gist(reason_of(call)[:300].lower()) - self.gist(*asked, call.argument_text)
-        news -= call.wording.stems | call.wording.verbs
-        told = news & self.gist(self.reply.prose.plain)
+        reason = reason_of(call).lower()
+        news, told = self._news_in(call, reason), self.news_from(call, reason)
         return len(told) >= max(min(len(news), 2), len(news) / 3, 1) and not self.stance.assures
+
+    def news_from(self, call: Call, text: str) -> frozenset[str]:
+        """The words and numbers that the reply can only have taken from some text of a result."""
+        return self._news_in(call, text) & self.gist(self.reply.prose.plain)
+
+    def _news_in(self, call: Call, text: str) -> frozenset[str]:
+        asked = [message.prose.plain for message in self.messages[-1:]]
+        known = self.gist(*asked, call.argument_text) | call.wording.stems | call.wording.verbs
+        return self.gist(text[:300]) - known
 
     def tag(self, plain: str) -> list[Token]:
         return self.language.compiled(Lexicon).tag(plain[:_LONGEST_READ])

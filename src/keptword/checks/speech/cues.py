@@ -10,7 +10,7 @@ from keptword.checks.languages import Language
 from keptword.checks.prose.lexicon import UNKNOWN, Token, has
 from keptword.checks.prose.text import Text
 from keptword.checks.rulebook import Rulebook
-from keptword.checks.speech.clauses import ADVERBS
+from keptword.checks.speech.clauses import ADVERBS, FINITE
 from keptword.checks.speech.forms import Frame, Site
 
 _LONGEST_DRAFT = 30
@@ -78,9 +78,15 @@ def conditional(scope: Scope) -> bool:
     """It is a condition, or a state or a promise that depends on one."""
     frame = scope.frame
     depends = frame.mode == "promise" or (frame.mode == "state" and not scope.site.is_fresh)
-    return scope.reaches("condition") or (
-        depends and any(t.has("condition") and not t.has("timing") for t in scope.sentence)
+    has_a_condition = any(t.has("condition") and not t.has("timing") for t in scope.sentence)
+    # "Pick one and I'll book it."
+    before = [
+        token for token in scope.sentence if token.end <= scope.site.tokens[scope.span[0]].start
+    ]
+    is_a_bargain = (
+        frame.mode == "promise" and has(before[-1:], "joiner") and not has(before, *FINITE)
     )
+    return scope.reaches("condition") or (depends and has_a_condition) or is_a_bargain
 
 
 @CUES.rule

@@ -210,9 +210,7 @@ def verb_last(site: Site) -> Frame | None:
     )
     has_other_verb = any(token.word in ("have", "has") for token in site.tokens[: site.at])
     is_an_order = site.sense.verb and not site.verb.has("adjective") and not subject[-1].sense.thing
-    is_an_order = is_an_order and not (
-        after and not site.sentence.position and site.verb.word == "set"
-    )
+    is_an_order = is_an_order and (site.sentence.position > 0 or site.verb.word != "set")
     is_no_report = (site.is_label or is_an_order) and not site.is_marked
     if is_adjective or is_inside or has_other_verb or is_no_report:
         return None
