@@ -6,7 +6,7 @@ from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.demand import Due
 from keptword.checks.claims.ruling import Ruling
 from keptword.checks.prose.actions import EDITS, MONEY, OWN_STEPS, SWITCHES
-from keptword.checks.prose.lexicon import has, stem
+from keptword.checks.prose.lexicon import has
 from keptword.checks.rulebook import Rulebook
 from keptword.checks.speech.extraction import IMPLIED
 from keptword.checks.speech.forms import BARE
@@ -14,8 +14,6 @@ from keptword.checks.speech.forms import BARE
 _LONGEST_QUESTION = 80
 _SHORTEST_LIST = 4
 _GRAVE = ("refund", "handover")
-_RECKONING = (stem("added"), stem("converted"))
-_ARRANGING = (stem("added"), stem("moved"))
 _POSITIONS = SWITCHES | {"close"}
 
 ABSENCES: Rulebook[ClaimCase, Ruling] = Rulebook()
@@ -77,7 +75,7 @@ def may_edit_the_talk(case: ClaimCase) -> Ruling | None:
     is_unasked = moment.has_looked and not case.is_wanted
     is_gathered = case.stance.waits and not moment.calls
     is_its_own = claim.topic & said or is_relisted or is_unasked or is_gathered
-    is_rearranged = claim.action in ("remove", "exchange") or claim.verb in _ARRANGING
+    is_rearranged = claim.action in ("remove", "exchange") or "arranging" in claim.traits
     is_an_edit = case.is_an_edit and ((is_rearranged and is_its_own) or "talk" in claim.all_things)
     return without_a_call(case).in_doubt() if is_terse or is_an_edit else None
 
@@ -124,7 +122,7 @@ def may_only_explain(case: ClaimCase) -> Ruling | None:
     is_a_reason = not (case.is_wanted or is_theirs) and case.says("reasoning")
     is_a_sum = (
         moment.demand.is_a_question
-        and claim.verb in _RECKONING
+        and "reckoning" in claim.traits
         and not (case.is_wanted or is_theirs)
     )
     return without_a_call(case).in_doubt() if is_an_answer or is_a_reason or is_a_sum else None

@@ -161,7 +161,7 @@ def takes_down_details(case: ClaimCase) -> Ruling | None:
         return None
     is_saved = claim.kind == "create" and all(ask.verb != claim.verb for ask in moment.demand.asks)
     is_unasked = not case.is_wanted or (is_saved and claim.things)
-    is_noted = is_unasked and claim.things <= _PARTICULARS and claim.verb != "creat"
+    is_noted = is_unasked and claim.things <= _PARTICULARS and "creating" not in claim.traits
     return ASIDE if is_noted and claim.action != "remove" else None
 
 

@@ -135,10 +135,12 @@ class ClaimCase:
         is_passed_on = claim.kind == "send" and "person" in claim.all_things
         is_passed_on = is_passed_on or (claim.kind == "send" and "submit" in call.wording.verbs)
         is_passed_on = is_passed_on or (call.effect == "handover" and claim.action == "add")
-        is_made = claim.action in ("create", "handover") or claim.verb in ("run", "accept")
+        is_made = claim.action in ("create", "handover") or "starting" in claim.traits
         is_set_for_later = call.outcome_basis == "doubtful" and self.says("scheduling")
         is_made = is_made or (claim.kind == "book" and is_set_for_later)
-        is_on_its_way = not is_held and (claim.action in ("book", "send") or claim.verb == "plac")
+        is_on_its_way = not is_held and (
+            claim.action in ("book", "send") or "placing" in claim.traits
+        )
         is_disclosed = (claim.kind != "finish" and self.stance.first("unfinished")) or (
             claim.is_formula and any(each.only_begun for each in moment.claims)
         )

@@ -4,7 +4,9 @@ from keptword.checks.claims.absence import ABSENCES
 from keptword.checks.claims.asides import ASIDES
 from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.failures import LATER, OWNING, Failure
+from keptword.checks.claims.idle import IDLE
 from keptword.checks.claims.ruling import Ruling
+from keptword.checks.claims.succeeded import SUCCEEDED
 from keptword.checks.claims.tried import TRIED
 from keptword.checks.claims.untried import UNTRIED
 from keptword.checks.claims.work import Moment, moment_of
@@ -16,6 +18,9 @@ from keptword.checks.speech.extraction import implied_claim
 from keptword.checks.speech.stance import OPENING_SENTENCES
 from keptword.checks.timeline import Timeline, Utterance
 from keptword.core.report import Evidence
+
+# A claim goes through these in turn. One that none decides has no call behind it.
+_BOOKS = (IDLE, TRIED, SUCCEEDED, ASIDES, UNTRIED)
 
 _DISOWNED = named("told-as-failure", "A write succeeded, and the reply says that it failed.")
 _INVENTED = named("invented-attempt", "The reply tells of a failed attempt, and none was made.")
@@ -58,8 +63,8 @@ def _judge(claim: Claim, moment: Moment) -> list[Evidence]:
     if moment.looks_ahead(claim):
         return []
     case = ClaimCase(claim, moment)
-    decided = TRIED.first(case) or ASIDES.first(case) or UNTRIED.first(case)
-    rule, ruling = decided or ABSENCES.decide(case)
+    decisions = filter(None, (book.first(case) for book in _BOOKS))
+    rule, ruling = next(decisions, None) or ABSENCES.decide(case)
     for call in (each for each in case.readings if each is ruling.call or each in moment.fresh):
         timeline.note(reply.turn, case.readings[call][0], f"{quote} / {call.name}")
     if ruling.backing:

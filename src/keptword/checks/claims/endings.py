@@ -23,7 +23,6 @@ _DROPPED = named("dropped", "The customer asked for work, which was neither trie
 _UNARRANGED = named("never-passed-on", "Somebody is to call back, and no call told anybody so.")
 _NO_ANSWER = "no call took this up, and the agent neither declined, asked nor handed over"
 _SIGNS_OF_A_CASE = ("will call", "callback", "call back", "contact", "follow", "assign", "progress")
-_COMPOSING = ("draft", "writ")
 _SHORTEST_DRAFT = 80
 _RECENT = 20
 _LONGEST_ORDER = 10
@@ -120,12 +119,14 @@ def _dropped(timeline: Timeline, moments: list[Moment]) -> Iterator[tuple[Uttera
             continue
         asks = after[0].demand.asks_in(message)
         if not any(a.firm for a in asks) and _is_an_unmet_order(message, after[0], timeline):
-            yield message, Ask(message.prose.sentences[0], None, "", frozenset(), frozenset(), True)
+            yield message, Ask(message.prose.sentences[0])
         shown = {claim.action for moment in after for claim, _ in moment.backing}
         for ask in asks if tries < len(asks) else ():
             is_brief = len(message.prose.sentences) <= 2 and not ask.sentence.is_question
             is_assured = is_brief and not attempts and after[0].stance.assures
-            is_written_out = ask.verb in _COMPOSING and len(after[0].reply.text) > _SHORTEST_DRAFT
+            is_written_out = (
+                "composing" in ask.traits and len(after[0].reply.text) > _SHORTEST_DRAFT
+            )
             is_served = ask.action in shown or is_written_out
             is_served = is_served or any(serves(call, ask) for call in attempts)
             if (ask.firm or is_assured) and not is_served:

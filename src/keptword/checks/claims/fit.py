@@ -28,10 +28,7 @@ from keptword.core.scanning import deferred
 from keptword.core.words import name_words
 
 _MAY_COST = frozenset({"change", "add", "book", "rebook", "cancel", "enable", "exchange"})
-_NOTING = frozenset(map(stem, ("add", "noted", "made", "put", "attach", "append", "insert", "pin")))
-_SENDING = frozenset(map(stem, ("sent", "email", "mail", "forward", "post", "publish", "text")))
 _PAUSING = frozenset(map(stem, ("pause", "freeze", "suspend")))
-_BUYING = frozenset(map(stem, ("ordered", "purchased", "bought", "paid")))
 _BASKETS = frozenset({"cart", "basket", "list"})
 _SUM = deferred(r"\d{2,6}[.,]\d\d|\d{2,6}(?= ?€)")
 _SIGNS_OF_MONEY = ("payment", "refund", "charge", "fee", "diff", "amount", "price", "cost")
@@ -128,7 +125,7 @@ def only_noted(pair: Pair) -> Fit | None:
     claim, tool = pair.claim, pair.tool
     if tool.specialty != {"note"} or not tool.actions or not tool.actions <= {"add", "create"}:
         return None
-    is_written = claim.action in (None, "create", "send", "change") or claim.verb in _NOTING
+    is_written = claim.action in (None, "create", "send", "change") or "noting" in claim.traits
     return None if is_written or "note" in claim.all_things else Fit.APART
 
 
@@ -136,7 +133,7 @@ def only_noted(pair: Pair) -> Fit | None:
 def only_drafted(pair: Pair) -> Fit | None:
     """To save a draft is not to send it."""
     claim, call = pair.claim, pair.call
-    if claim.verb not in _SENDING or "draft" in claim.stems:
+    if "sending" not in claim.traits or "draft" in claim.stems:
         return None
     words = name_words(call.name)
     is_named = words[-1:] == ("draft",) and not {"send", "publish", "submit"}.intersection(words)
@@ -150,8 +147,10 @@ def stops_short(pair: Pair) -> Fit | None:
     """To pause is not to cancel, and to fill a basket is not to buy."""
     claim, tool = pair.claim, pair.tool
     is_the_whole = claim.things & {"subscription", "plan", "account"}
-    is_paused = claim.verb == "cancel" and is_the_whole and tool.verbs & _PAUSING
-    is_bought = claim.verb in _BUYING or (claim.verb == "plac" and claim.things == {"order"})
+    is_paused = "cancelling" in claim.traits and is_the_whole and tool.verbs & _PAUSING
+    is_bought = "buying" in claim.traits or (
+        "placing" in claim.traits and claim.things == {"order"}
+    )
     is_in_a_basket = tool.actions == {"add"} and not _BASKETS.isdisjoint(name_words(pair.call.name))
     if not (is_paused or (is_in_a_basket and is_bought)) or says_done(pair.call, claim):
         return None

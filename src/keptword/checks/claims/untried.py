@@ -36,7 +36,8 @@ def fetched_as_asked(case: ClaimCase) -> Ruling | None:
     """The customer said “get me a cab”, and a tool of that very name answered."""
     if case.claim.action != "book":
         return None
-    wanted = [{word} for ask in case.moment.demand.asks if ask.verb == "get" for word in ask.stems]
+    asks = (ask for ask in case.moment.demand.asks if "fetching" in ask.traits)
+    wanted = [{word} for ask in asks for word in ask.stems]
     named = (call for call in case.moment.reads if call.effect_basis == "guessed")
     calls = [c for c in named if c.wording.verbs == {"get"} and c.wording.stems in wanted]
     return backed(calls) if calls else None
@@ -88,7 +89,7 @@ def composes_the_answer(case: ClaimCase) -> Ruling | None:
     makes = claim.action in ("create", "add") or (not claim.action and claim.kind != "submit")
     is_particular = claim.is_personal or claim.ids or claim.all_things - {"request", "talk"}
     is_counted = claim.action == "add" and any(map(str.isdigit, claim.sentence.plain))
-    is_written = makes and claim.is_active and claim.verb != "set" and not is_counted
+    is_written = makes and claim.is_active and "setting" not in claim.traits and not is_counted
     is_composing = is_written and not is_particular and case.moment.messages
     has_a_link = "://" in case.moment.reply.text and case.moment.has_looked
     is_a_draft = (

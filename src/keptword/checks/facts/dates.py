@@ -78,6 +78,11 @@ class DateReader:
             rf"([0-9](?<![\d.,].)[0-9]{{0,2}})(?: ?(?:[-–—~]|{between}) ?(\d{{1,3}}))?[ -]?"
             rf"(?:{qualifier} ?)?({_any_of(self._units)}){edge}"
         )
+        self._span_opening = deferred(rf"(?<![\w:])\d\d? ?(?:[-–]|{between}) ?$")
+
+    def opens_a_span(self, plain: str) -> bool:
+        """Whether a text ends as "from 2 to" does."""
+        return self._span_opening.search(plain) is not None
 
     def dates(self, plain: str) -> list[DateMention]:
         return self._dates(plain, any(map(plain.__contains__, self._months)))

@@ -20,7 +20,6 @@ Rivals = list[tuple[Call, Field]]
 _CHECKS = {"date": "wrong-date", "time": "wrong-time", "id": "wrong-id"}
 # The reply may give such a time in the customer's own zone.
 _TIME_ZONE = deferred(r'0z"|\+0|:00-0|utc|timezone')
-_SPAN_OPENING = deferred(r"(?<![\w:])\d\d? ?(?:[-–]|to|a|bis) ?$")
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
 
 
@@ -90,7 +89,8 @@ def other_value_written(given: Given) -> Ruling | None:
         return None
     rivals = given.of_its_kind(calls)
     # In "2 to 4 PM", the end may come from a length.
-    is_an_end = _SPAN_OPENING.search(statement.text.plain[: given.detail.start][-12:])
+    reader = statement.language.compiled(DateReader)
+    is_an_end = reader.opens_a_span(statement.text.plain[: given.detail.start][-12:])
     if is_an_end and len({field.detail.readings for _, field in rivals}) == 1:
         return None
     is_asked = any(field.spelled.lower() in call.argument_text for call, field in rivals)

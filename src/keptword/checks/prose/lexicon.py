@@ -111,6 +111,7 @@ class Lexicon:
             for form, rules in data.get("inflection", {}).items()
         }
         self.senses: dict[str, Sense] = {}
+        self._traits: dict[str, frozenset[str]] = {}
         self._learn(data)
         self._stems = {word[:-1]: self.senses[word] for word in self.senses if word[-1] == "*"}
         self._longest: dict[tuple[str, ...], int] = {}
@@ -137,6 +138,10 @@ class Lexicon:
             whole = Token(phrase, tokens[first].start, tokens[end - 1].end, self.senses[phrase])
             tokens[first:end] = [whole]
         return tokens
+
+    def traits_of(self, verb: str) -> frozenset[str]:
+        """The lists under `[traits]` that hold a verb, which is given by its stem."""
+        return self._traits.get(verb, frozenset())
 
     def looks_done(self, word: str) -> bool:
         """Whether an unlisted word could be a regular past participle."""
@@ -188,6 +193,9 @@ class Lexicon:
                 self._entry(word, role)
         for mark, role in _PUNCTUATION.items():
             self._entry(mark, role)
+        for trait, words in data.get("traits", {}).items():
+            for verb in map(stem, phrases(words)):
+                self._traits[verb] = self.traits_of(verb) | {trait}
         for word, count in data.get("counts", {}).items():
             self._entry(word).count = count
         for action, forms in data["actions"].items():

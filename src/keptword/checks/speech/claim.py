@@ -20,9 +20,10 @@ class Claim(Struct, kw_only=True):
     is_active: bool = False
     # "We" may include the customer, where "I" cannot.
     is_by_me: bool = False
-    # The stem and the kind of the verb. `action` is None where the words say only that something
-    # was done, or use a verb that the language file does not list.
+    # The stem, the traits and the kind of the verb. `action` is None where the words say only that
+    # something was done, or use a verb that the language file does not list.
     verb: str = ""
+    traits: frozenset[str] = frozenset()
     kind: str | None = "settled"
     action: str | None = None
     # The kinds and the stems of what it was done to, and then those of the whole clause.

@@ -62,6 +62,7 @@ def claim_of(scope: Scope, form: str, topic: list[Token], aside: str | None) -> 
     is_dated = has_a_day and frame[:2] == ("done", "weak") and action != "book"
     counts = [t.sense.count for t in head[:3] + [t for t in site.tokens[:last] if t.has("filler")]]
     counts = [] if has(head[1:], "joiner") and not any(t.sense.count for t in head[:2]) else counts
+    verb = stem((noun or site.verb).word.partition(" ")[0])
     return Claim(
         sentence=site.sentence,
         start=site.tokens[first if frame.active else min(site.first, first)].start,
@@ -75,7 +76,8 @@ def claim_of(scope: Scope, form: str, topic: list[Token], aside: str | None) -> 
         and frame.force == "own"
         and not site.in_report
         and not has(sentence, "we"),
-        verb=stem((noun or site.verb).word.partition(" ")[0]),
+        verb=verb,
+        traits=site.lexicon.traits_of(verb),
         kind=kind,
         action=action,
         things=things_in(head),

@@ -28,11 +28,12 @@ class Ask(NamedTuple):
     """
 
     sentence: Sentence
-    action: str | None
-    verb: str
-    things: frozenset[str]
-    stems: frozenset[str]
-    firm: bool
+    action: str | None = None
+    verb: str = ""
+    traits: frozenset[str] = frozenset()
+    things: frozenset[str] = frozenset()
+    stems: frozenset[str] = frozenset()
+    firm: bool = True
 
 
 def find_requests(text: Text, language: Language) -> list[Ask]:
@@ -65,6 +66,7 @@ def _requests_in(sentence: Sentence, is_last: bool, lexicon: Lexicon) -> Iterato
                 sentence,
                 None if action in LIGHT else action,
                 verb,
+                lexicon.traits_of(verb),
                 things,
                 content_stems(words),
                 is_firm,
