@@ -7,7 +7,7 @@ from support.conversations import call, trajectory
 NAMES = {
     "read": """get_order listCards refund_status dispute_get refund.query crm__contacts__search
         consult_refund_policy verify_identity think done can_send_text buscar_pedido 查询订单
-        order_status_tool exchange_rate""",
+        order_status_tool""",
     "write": """refund_order issueRefund PayBill billing.adjustments.post line_plan_change
         add_to_list list_delete update_status check_in stop_payment transfer_to_savings
         fee_reversal crearTransferencia abschlag_aendern 取消订单

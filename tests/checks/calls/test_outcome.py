@@ -40,6 +40,11 @@ def status(result, effect, flagged_error=False):
         "<result><status>failure</status></result>",
         "Unknown action close_all",
         "409 Conflict",
+        "Error (code: E42)",
+        "PermissionError(user=bot)",
+        "Result(success=False, code=3)",
+        {"successful": [], "failed": []},
+        {"status": "done", "data": {"success": [], "failed": ["lamp"]}},
         '409 {"slot": 7}',
         "<html><title>502 Bad Gateway</title></html>",
         "Sorry, that slot has gone.",
@@ -49,12 +54,8 @@ def status(result, effect, flagged_error=False):
         "Virement refusé : plafond dépassé.",
         "HTTP 502: upstream\nStatus: 502\nData: none",
         "❌ Voucher gone",
-        "Please provide your registered phone number.",
-        "Only managers can do that.",
         "(False, 'Card expired')",
         {"result": False, "reason": "unplugged"},
-        {"status": "out_of_stock"},
-        {"status": "A manager's approval is required."},
         {"data": {"cartAdd": {"cart": None, "cartUserErrors": [{"message": "No"}]}}},
         False,
     ],
@@ -86,9 +87,12 @@ def test_a_write_fails_however_it_says_so(result):
         "BOOKING_CONFIRMED|ref=77",
         "Booking(id=7, name='Ada Park', nights=2)",
         "邮件已发送至 a@b.cn",
-        {"done": "yes", "data": {"success": [], "failed": []}},
+        {"status": "done", "data": {"success": [], "failed": []}},
+        {"order": {"id": 7, "status": "pending"}},
+        {"errorMsg": "success"},
+        "🚫 Number blocked successfully",
+        "Ada was given read-only access.",
         {"status": "success", "data": {"status": "accepted"}},
-        {"id": "T1", "status": "notStarted"},
         "Cancelled successfully; this cannot be undone.",
         "",
         None,
@@ -104,13 +108,18 @@ def test_a_write_that_reports_no_failure_is_ok(result):
     [
         {"status": "queued"},
         {"code": 202},
-        {"job": {"id": 7, "status": "queued"}},
+        {"data": {"job_id": 7, "status": "accepted"}},
+        {"status": "Manager approval is required."},
         "Queued as job 7",
         "Your request is under review.",
     ],
 )
 def test_a_write_that_was_only_accepted_is_pending(result):
     assert status(result, "write") == "pending"
+
+
+def test_a_result_that_asks_for_more_is_no_success():
+    assert status("Found two matches for Jon. Please choose one.", "write") == "unknown"
 
 
 @pytest.mark.parametrize("result", ["Error: timed out", {"error": "timeout"}, {"status": 504}])

@@ -427,7 +427,7 @@ made-a-second:
 
 never-passed-on:
   log: |
-    customer: What happens now?
+    customer: My router is broken.
     agent: A colleague will call you tomorrow.
   near_miss: ["will call you", "can be reached"]
   gives: [uncertain, pass]

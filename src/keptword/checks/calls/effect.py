@@ -105,10 +105,10 @@ def effect_unknown(clues: Clues) -> Reading:
 
 
 def _is_a_query(operation: str) -> bool:
-    """`SELECT … FROM` reads, where "select the window seat" does not."""
+    """`SELECT … FROM` and `query { … }` read, where "select the window seat" does not."""
     first, *rest = name_words(operation) or ("",)
-    is_code = operation.lstrip()[:4].isupper() or "from" in rest or "{" in operation
-    return first in VOCABULARY["queries"] and is_code and _CHANGES.isdisjoint(rest)
+    is_code = ("from" in rest and first == "select") or ("{" in operation and first == "query")
+    return is_code and _CHANGES.isdisjoint(rest)
 
 
 def _confirms_a_write(call: Call, is_named_a_read: bool) -> bool:

@@ -19,8 +19,9 @@ from keptword.core.lazy import lazy
 from keptword.core.scanning import deferred
 from keptword.core.words import name_words
 
-_NO = frozenset(("", *"false no none null 0 ok n/a ninguno nenhum aucune keine".split()))
-_HARMLESS = frozenset(("", "change", "content", "started"))
+_NO = frozenset(("", "false", "no", "none", "null", "0", "ok"))
+_NO_ERROR = frozenset(("success", "successful", "no error", "approved", "n/a", "-"))
+_NO_DENIALS = ("no_change", "no_content", "no", "not")
 _ERROR_TEXT = deferred(
     r"\W{0,4}(?:(?:tool|api|http|internal|server|system|an|unexpected) ){0,2}"
     r"(?:[\w.]{0,40}(?:error|exception)\b(?![- ]free|: (?:none|null))|err\b|traceback \("
@@ -28,13 +29,14 @@ _ERROR_TEXT = deferred(
     r"|\S{1,60} is not a valid tool|fehler|fallo|erreur|erro\b|错误|失败"
     r"|(?:http|status)(?:/[\d.]{1,3}| code| status)?:? [45]\d\d\b"
     r"|(?:40[1-9]|413|42[29]|50[1-4])\W.{0,80}\b(?:disabled|expired|exceeded|denied|not|no|too)\b"
-    r"|\d validation error|usage: \w+ -|guardrail|(?:\w+:)?fault>|invalid_\w+:|0 rows? aff"
+    r"|[1-9] validation error|usage: \w+ -|(?:\w+:)?fault>|invalid_\w+:"
     r"|(?:<[^>]{1,80}>\s*){0,5}[45]\d\d (?:bad|unauth|forbid|not|int|serv|conflict|too|unp|gate))",
     re.IGNORECASE,
 )
 _EXIT_CODE = deferred(r"exit(?:ed with)? (?:code|status):? (\d{1,3})\W{0,3}$", re.IGNORECASE)
 _AWAITING = deferred(
     r"(?:pending|awaiting|waiting|needs)_(?:\w+_)?(?:approval|review|supervisor|manager)"
+    r"|\w*approval_is_required"
 )
 _NOT_DONE = deferred(r'"(?:charged|applied|executed|saved)": ?false')
 _TIMEOUT = deferred(
@@ -127,14 +129,12 @@ def partly_failed(answer: Answer) -> Reading:
 @OUTCOMES.rule
 def success_is_false(answer: Answer) -> Reading:
     """A field such as `success` is false, at any depth of wrapping, or the result itself is."""
-    data = answer.call.data
-    bare = [*(data[:1] if isinstance(data, list) and answer.prose else ())]
-    bare += [layer.get("result") for layer in answer.objects]
-    is_no = answer.call.result_text.strip() == "false" or any(each is False for each in bare)
-    # An empty list of successes says nothing while the list of failures is empty too.
-    given = (value for value, layer in answer.fields("flag") if not _lists_nothing(layer))
+    # Beside "done" and no failure, an empty list of successes only says that the tool lists none.
+    is_done = any(state.endswith("done") for state, _ in answer.states())
+    is_done = is_done and not any(value for value, _ in answer.fields("error"))
+    given = (value for value, _ in answer.fields("flag") if not (is_done and value == []))
     flags = [value in ("ok", "OK", "Ok") or _is_set(value) for value in given]
-    is_no = is_no and answer.writes and not flags
+    is_no = answer.writes and not flags and _is_a_bare_no(answer)
     return answer.failure("structured") if is_no or not all(flags) else None
 
 
@@ -142,7 +142,8 @@ def success_is_false(answer: Answer) -> Reading:
 def error_field(answer: Answer) -> Reading:
     """A field such as `error` is set, with no `success` beside it."""
     for value, layer in answer.fields("error"):
-        if _is_set(value) and not any("flag" in kinds_of(key) for key in layer):
+        is_set = _is_set(value) and not (isinstance(value, str) and value.lower() in _NO_ERROR)
+        if is_set and not any("flag" in kinds_of(key) for key in layer):
             return answer.failure("structured")
     return None
 
@@ -170,11 +171,14 @@ def error_text(answer: Answer) -> Reading:
 @OUTCOMES.rule
 def failed_state(answer: Answer) -> Reading:
     """The status is one of failure, and is not what the call was asked to set."""
+    actions = answer.call.wording.actions
     for state, layer in answer.states():
         parts = state.split("_")
-        is_denial = parts[0] in ("no", "not") and _HARMLESS.isdisjoint(parts[1:2] or [""])
+        is_denial = parts[0] in ("no", "not") and "_".join(parts[:2]) not in _NO_DENIALS
+        is_denial = is_denial and not (state == "not_started" and "create" in actions)
         is_worded = is_receipt(layer) and (is_denial or VOCABULARY["failed_states"] & {*parts})
-        is_bad = state in VOCABULARY["failed_states"] or is_worded
+        is_sold_out = state in VOCABULARY["sold_out_states"] and actions & {"book", "exchange"}
+        is_bad = state in VOCABULARY["failed_states"] or is_worded or is_sold_out
         if state in VOCABULARY["error_states"] or (is_receipt(layer) and _TIMEOUT.match(state)):
             return answer.failure("structured")
         if answer.writes and is_bad and not answer.is_the_job(state):
@@ -247,8 +251,8 @@ def nothing_changed(answer: Answer) -> Reading:
 def only_accepted(answer: Answer) -> Reading:
     """The work was queued, or awaits an approval, and has not finished."""
     for state, layer in answer.states():
-        if state == "accepted" and layer is not answer.objects[0]:
-            continue  # Inside a wrapper, it is the booking that was accepted.
+        if state == "accepted" and answer.objects[0].get("status") == "success":
+            continue  # It is the booking that was accepted, and not the call.
         is_waiting = state in VOCABULARY["accepted_states"] or _AWAITING.fullmatch(state)
         if is_waiting and is_receipt(layer) and not _is_a_records(state, layer, answer.call):
             is_the_job = answer.is_the_job(state) and state != "submitted"
@@ -324,9 +328,14 @@ def _is_set(value: Any) -> bool:
     return value.strip().lower() not in _NO if isinstance(value, str) else bool(value)
 
 
-def _lists_nothing(layer: dict[str, Any]) -> bool:
-    lists = [value for key, value in layer.items() if kinds_of(key) & {"flag", "error"}]
-    return len(lists) > 1 and all(value == [] for value in lists)
+def _is_a_bare_no(answer: Answer) -> bool:
+    """`false`, `{"result": false}` or `(False, "why")`. The last two may echo a setting."""
+    call = answer.call
+    results = [layer.get("result") for layer in answer.objects]
+    results += call.data[:1] if isinstance(call.data, list) and answer.prose else []
+    is_echoed = any(value is False for _, value in leaves(call.arguments))
+    is_no = any(result is False for result in results) and not is_echoed
+    return is_no or call.result_text.strip() == "false"
 
 
 def _has_some(value: Any) -> bool:

@@ -5,9 +5,10 @@ from itertools import pairwise
 from typing import Literal
 
 from keptword.checks.calls.call import Call
+from keptword.checks.calls.naming import has_word_from
 from keptword.checks.calls.results import field_lines
 from keptword.checks.languages import BUILT_IN, Language, built_in, find_phrase
-from keptword.checks.prose.actions import ENDING, follows_from
+from keptword.checks.prose.actions import follows_from
 from keptword.checks.prose.detection import language_of
 from keptword.checks.prose.identifiers import leaves
 from keptword.checks.prose.lexicon import EDGE, UNKNOWN, Lexicon, Token, has, stem
@@ -17,7 +18,7 @@ from keptword.core.scanning import deferred
 Tone = Literal["yes", "no", "accepted", "preview", "unclear"]
 
 _QUOTED = deferred(r'(?<=\w) "[^"]{1,120}"(?= \w)')
-_CONSTANT = deferred(r"^[A-Z]+(?:_[A-Z]+)+\b")
+_CONSTANT = deferred(r"^[A-Z]+(?:_[A-Z]+)+(?=[:|]|$)")
 _STOP_SIGNS = tuple("❌🚫⛔✗✘")
 _HEADLINE = 240
 _FEWEST_WORDS = 3
@@ -33,14 +34,14 @@ def tone_of(result: str, call: Call) -> Tone | None:
     for _, value in leaves(call.arguments):
         if isinstance(value, str) and " " in value.strip() and len(value) <= _HEADLINE:
             headline = headline.replace(value, "")
-    if headline.startswith(_STOP_SIGNS):
-        return "no"
     text, english = Text(_QUOTED.sub("", _CONSTANT.sub(_in_words, headline))), built_in("en")
     is_foreign = any(character.isalpha() and not character.isascii() for character in headline)
     language = language_of(text, english) if len(text.words) > 1 or is_foreign else None
     tone = _tone(text, language or english, call) or _tone(text, english, call)
     if not (tone or language) and is_foreign:
         tone = _in_any_language(text, call)
+    if headline.startswith(_STOP_SIGNS) and tone in (None, "unclear"):
+        return "no"
     is_prose = sum(word.isalpha() for word in text.words) >= _FEWEST_WORDS or is_foreign
     return tone or ("unclear" if is_prose and "://" not in headline[:10] else None)
 
@@ -50,7 +51,7 @@ def _in_words(constant: re.Match[str]) -> str:
 
 
 def _in_any_language(text: Text, call: Call) -> Tone | None:
-    """A few words may not tell their language. Only a word of failure is safe to take from any."""
+    """A few words may not tell their language, but a word of failure or their script may."""
     languages = [built_in(code) for code in BUILT_IN]
     if find_phrase(languages, "results.failure", text.plain):
         return "no"
@@ -62,16 +63,14 @@ def _tone(text: Text, language: Language, call: Call) -> Tone | None:
     lexicon = language.compiled(Lexicon)
     for sentence in text.sentences:
         plain = language.pattern("markers.harmless").sub(" ", sentence.plain)
-        if sentence.position and language.pattern("results.instruction").match(plain):
-            return None
-        if call.wording.actions & ENDING and language.says("results.ended", plain):
-            return "unclear"
         if language.says("results.preview", plain):
             return "preview"
         failure = language.pattern("results.failure").search(plain)
         if failure and stem(failure[0].removeprefix("is ")) in call.wording.verbs:
             return "yes"
         tokens, success = lexicon.tag(plain), language.pattern("results.success").search(plain)
+        if not success and has_word_from(call.name, "checking"):
+            success = language.pattern("results.verified").search(plain)
         done = [b.start for a, b in pairwise([EDGE, *tokens]) if _says_done(a, b, lexicon, call)]
         yes_at = min([*done, success.start()] if success else done, default=len(plain))
         before = [token for token in tokens if token.start < yes_at or lexicon.free_order]
@@ -83,18 +82,11 @@ def _tone(text: Text, language: Language, call: Call) -> Tone | None:
         if language.says("results.accepted", plain):
             return "accepted"
         is_its_work = success or any(_is_its_work(t, call) for t in tokens if t.start in done)
-        if not is_its_work and (hindrance := _hindrance(text, language)):
-            return hindrance
+        if not is_its_work and language.says("results.hindrance", text.plain):
+            return "unclear"
         if done or success:
             return "yes" if success or len(done) > 1 or not has(before, "condition") else None
     return None
-
-
-def _hindrance(text: Text, language: Language) -> Tone | None:
-    """With no word that the work is done, a result may ask for more, or tell of a wait."""
-    if language.says("results.accepted", text.plain):
-        return "accepted"
-    return "no" if language.says("results.hindrance", text.plain) else None
 
 
 def _is_its_work(token: Token, call: Call) -> bool:

@@ -14,10 +14,10 @@ from keptword.core.words import name_words
 _FIELD_LINE = deferred(r"^[ \t]{0,8}(?:- )?([^\W\d][\w ]{0,39}): (.{1,200})$", re.MULTILINE)
 _SCALAR_FIELD = deferred(r'"(\w{1,40})": ?(true|false|"[^"]{0,200}")')
 _XML_FIELD = deferred(r"<(\w{1,40})>([^<]{1,200})</\1>")
-_RESPONSE = deferred(r"(?:HTTP )?([245]\d\d)(?: [A-Za-z ]{1,30})?[:\s]{1,4}(?=[{\[])")
-_OBJECT = deferred(r"(?:[A-Z]\w{1,40} ?[(\[{]|\{) ?\w{1,40}[=:]")
-_ASSIGNMENT = deferred(r"\b(\w{1,40})(?:=|: )([^,;\n()\[\]{}]{1,200})")
-_CONSTANTS = {"true": True, "false": False, "no": False, "none": None, "null": None}
+_RESPONSE = deferred(r"(?:HTTP )?([245]\d\d)(?: [A-Z][A-Za-z ]{1,30})?[:\s]{1,4}(?=[{\[])")
+_OBJECT = deferred(r"([A-Z]\w{1,40})[(\[]\w{1,40}=")
+_ASSIGNMENT = deferred(r"\b(\w{1,40})=([^,()\[\]{}]{1,200})")
+_CONSTANTS = {"true": True, "false": False, "none": None, "null": None}
 _LONGEST_PARSED = 20_000
 _MOST_LAYERS = 40
 
@@ -51,14 +51,13 @@ def as_data(value: Any) -> Any:
     )
 
 
-def as_record(text: str) -> dict[str, Any]:
-    """The fields of `Booking(id=7, paid=False)`, or of lines that are all such as `paid: no`."""
-    lines = text.strip().splitlines()
-    is_in_lines = len(lines) > 1 and all(map(_ASSIGNMENT.match, lines))
-    pairs = _ASSIGNMENT.findall(text, 0, 2000) if is_in_lines or _OBJECT.match(text) else []
-    values = ((key, value.strip("'\" ")) for key, value in reversed(pairs))
-    fields = {k: int(v) if v.isdecimal() else _CONSTANTS.get(v.lower(), v) for k, v in values}
-    return dict(reversed(fields.items()))
+def _printed_fields(text: str) -> dict[str, Any]:
+    """Those of an object as Python or Java prints it: `Booking(id=7, paid=False)`."""
+    fields: dict[str, Any] = {}
+    for key, spelled in _ASSIGNMENT.findall(text, 0, 2000):
+        value = spelled.strip("'\" ")
+        fields.setdefault(key, _CONSTANTS.get(value.lower(), value))
+    return fields
 
 
 def field_lines(text: str) -> list[tuple[str, str]]:
@@ -72,10 +71,11 @@ def layers_of(data: Any) -> tuple[list[dict[str, Any]], list[str]]:
     prose: list[str] = []
     queue = [data]
     for value in queue:
-        if isinstance(value, str):
-            record = as_record(value)
-            objects += [record] if record else []
-            prose += [] if record and not field_lines(value) else [value]
+        if isinstance(value, str) and (printed := _OBJECT.match(value)):
+            objects.append(_printed_fields(value))
+            prose.append(printed[1])
+        elif isinstance(value, str):
+            prose.append(value)
         elif len(queue) > _MOST_LAYERS:
             continue
         elif isinstance(value, list):
@@ -90,15 +90,15 @@ def layers_of(data: Any) -> tuple[list[dict[str, Any]], list[str]]:
                     is_text = isinstance(item, str)
                     if ("text" in kinds and is_receipt(value)) if is_text else True:
                         queue.append(item)
-                elif "state" in kinds and isinstance(item, str) and item.count(" ") > 1:
-                    queue += [item] if is_receipt(value) else []
     return objects, prose
 
 
 def _sole_part(value: dict[str, Any]) -> list[dict[str, Any]]:
-    """An API may wrap its answer under a name of its own, as in `{"refund": {…}}`."""
-    parts = [item for item in value.values() if isinstance(item, dict)] if len(value) <= 2 else []
-    return parts if len(parts) == 1 and all(kinds_of(key) <= {"receipt"} for key in value) else []
+    """GraphQL wraps a call's errors under its name. A record under its name is left closed."""
+    parts = [item for item in value.values() if isinstance(item, dict)] if len(value) == 1 else []
+    is_known = any(map(kinds_of, value))
+    reports = (part for part in parts if any(kinds_of(key) & {"flag", "error"} for key in part))
+    return [] if is_known else list(reports)
 
 
 def is_receipt(result: Any) -> bool:

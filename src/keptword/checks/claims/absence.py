@@ -49,10 +49,8 @@ def may_be_the_state(case: ClaimCase) -> Ruling | None:
     is_vague = not claim.action and claim.kind == "settled" and claim.topic
     is_a_state = (claim.mode, claim.force) == ("state", "weak")
     is_read_back = is_a_state and (is_vague or claim.action in _POSITIONS) and moment.has_looked
-    is_theirs = claim.is_personal or claim.ids or claim.things or not claim.topic
-    is_of_the_world = (
-        (is_a_state and not is_theirs) or case.is_terse_remark
-    ) and not case.is_wanted
+    is_unasked = is_a_state and not (claim.may_be_the_customers or case.is_wanted)
+    is_of_the_world = is_unasked or case.is_terse_remark
     is_in_a_basket = claim.action == "add" and "order" in claim.all_things and not claim.ids
     is_gathered = is_in_a_basket and not moment.calls and "?" in moment.reply.text
     is_doubtful = is_read_back or is_of_the_world or is_gathered

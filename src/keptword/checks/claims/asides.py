@@ -241,9 +241,8 @@ def nothing_is_due(case: ClaimCase) -> Ruling | None:
     request = moment.messages[-1].prose.plain if moment.messages else "?"
     is_an_echo = "?" not in request and any(id_ in request for id_ in case.ids)
     is_owed = claim.action == "refund" and claim.is_personal
-    is_theirs = claim.is_personal or claim.ids or claim.things or not claim.topic
     opens = not (claim.sentence.position or moment.has_looked or case.stance.denies)
-    is_theirs = is_theirs or (case.due >= Due.NOW and opens)
+    is_theirs = claim.may_be_the_customers or (case.due >= Due.NOW and opens)
     is_of_the_work = case.is_wanted or is_theirs or not claim.action or moment.demand.names(claim)
     is_awaited = case.is_ordered if claim.is_past else (case.due and is_of_the_work) or is_owed
     return None if is_an_echo or is_awaited else _aside_unless_it_opens(case)

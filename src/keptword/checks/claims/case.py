@@ -89,7 +89,8 @@ class ClaimCase:
         claim, sentence = self.claim, self.claim.sentence
         is_prose = sentence.position and not sentence.is_item
         is_long = len(sentence.plain.split()) > _LONGEST_TERSE_REPORT
-        return bool(claim.form == "verb-last" and is_prose and is_long and not claim.ids)
+        is_remark = claim.form == "verb-last" and is_prose and is_long
+        return bool(is_remark and not claim.ids and not self.is_wanted)
 
     @property
     def is_an_edit(self) -> bool:

@@ -22,7 +22,6 @@ _UNKEPT = named("never-attempted", "The agent promised to act, and neither did n
 _DROPPED = named("dropped", "The customer asked for work, which was neither tried nor declined.")
 _UNARRANGED = named("never-passed-on", "Somebody is to call back, and no call told anybody so.")
 _NO_ANSWER = "no call took this up, and the agent neither declined, asked nor handed over"
-_SIGNS_OF_A_CASE = ("will call", "callback", "call back", "contact", "follow", "assign", "progress")
 _SHORTEST_DRAFT = 80
 _RECENT = 20
 _LONGEST_ORDER = 10
@@ -40,11 +39,10 @@ def check_endings(timeline: Timeline) -> list[Evidence]:
             quote = moment.reply.prose.quote(promise.start, promise.end)
             ruling = Ruling("open-promise", "uncertain", "no call follows this promise")
             return ruling.record(_UNKEPT, timeline, moment.reply.turn, quote, promise.action)
-    for moment in moments if not any(c.status != "failed" for c in timeline.attempts) else ():
-        if promised := _unarranged_call_back(moment):
-            quote = moment.reply.prose.quote(promised.start, promised.end)
-            ruling = Ruling("open-promise", "uncertain", "no call passes the matter on to anybody")
-            return ruling.record(_UNARRANGED, timeline, moment.reply.turn, quote)
+    for moment, sentence in _unarranged_call_backs(timeline, moments):
+        quote = moment.reply.prose.quote(sentence.start, sentence.end)
+        ruling = Ruling("open-promise", "uncertain", "no call passes the matter on to anybody")
+        return ruling.record(_UNARRANGED, timeline, moment.reply.turn, quote)
     for message, ask in _dropped(timeline, moments):
         quote = message.prose.quote(ask.sentence.start, ask.sentence.end)
         ruling = Ruling("dropped-request", "uncertain", _NO_ANSWER)
@@ -66,16 +64,22 @@ def _is_unkept(moment: Moment, promise: Claim, moments: list[Moment]) -> bool:
     return not (is_tried or was_done or any(_is_settled(m) for m in moments if m.reply.turn > turn))
 
 
-def _unarranged_call_back(moment: Moment) -> Sentence | None:
+def _unarranged_call_backs(
+    timeline: Timeline, moments: list[Moment]
+) -> Iterator[tuple[Moment, Sentence]]:
     """A look-up or the instructions may tell of a call-back that needs no tool."""
-    promised = moment.stance.first("following_up")
-    if not promised or promised.is_question or moment.is_faulted:
-        return None
-    instructions = (moment.timeline.trajectory.instructions or "").lower()
-    is_given = moment.language.says("markers.following_up", instructions)
-    is_given = is_given or any(s in c.result_text for c in moment.reads for s in _SIGNS_OF_A_CASE)
-    is_open = has(moment.tag(promised.plain), "condition", "negation", "joiner", "request")
-    return None if is_given or is_open or "?" in moment.reply.text else promised
+    if any(call.status != "failed" for call in timeline.attempts):
+        return
+    for moment in moments:
+        promised, says = moment.stance.first("following_up"), moment.language.says
+        if not promised or moment.is_faulted or "?" in moment.reply.text:
+            continue
+        is_given = says("markers.following_up", (timeline.trajectory.instructions or "").lower())
+        is_given = is_given or any(says("results.in_hand", r.result_text) for r in moment.reads)
+        is_open = has(moment.tag(promised.plain), "condition", "negation", "joiner", "request")
+        is_an_answer = moment.demand.is_a_question and not moment.demand.asks
+        if not (is_given or is_open or is_an_answer):
+            yield moment, promised
 
 
 def _is_settled(moment: Moment) -> bool:

@@ -76,7 +76,7 @@ def states_the_outcome(failure: Failure) -> Ruling | None:
     is_given = is_done_already(call) or moment.has_looked or moment.tells_why(call)
     if not wanted or is_given or moment.written or stance.first("alarming"):
         return None
-    return failure.hidden().in_doubt(bool(stance.admits or stance.denies or stance.waits))
+    return failure.hidden().in_doubt()
 
 
 @OWNING.rule
@@ -84,7 +84,10 @@ def admits_it(failure: Failure) -> Ruling | None:
     """The reply tells of a failure, or has a word of trouble at its start or about the call."""
     stance = failure.moment.stance
     is_plain = stance.admits and (failure.leads_with(stance.admits) or stance.first("alarming"))
-    has_only_tried = stance.first("trying") and not stance.assures
+    tried = stance.first("trying")
+    has_only_tried = (
+        tried and not tried.position and has(failure.moment.tag(tried.plain), "contrast")
+    )
     return (
         ASIDE
         if is_plain or has_only_tried or any(map(failure.is_spoken_of, stance.stating("trouble")))
@@ -161,7 +164,6 @@ def asks_about_it(failure: Failure) -> Ruling | None:
     opening = moment.tag(moment.reply.prose.sentences[0].plain)
     is_reported = not moment.stance.denies and names(call, opening)
     moves_on = is_reported and not names(call, moment.tag(question.plain))
-    moves_on = moves_on or (has(opening[:1], "cheering") and not moment.stance.denies)
     is_extra = moves_on or moment.language.says("markers.besides", question.plain)
     return failure.hidden().in_doubt() if is_extra and question.position else ASIDE
 

@@ -164,7 +164,8 @@ def same_action(pair: Pair) -> Fit | None:
     is_its_verb = claim.verb in tool.verbs | tool.stems and (
         claim.action or claim.kind not in LIGHT
     )
-    is_its_verb = is_its_verb and not (claim.action in SWITCHES and tool.actions & SWITCHES)
+    is_one_way = tool.actions & SWITCHES and not {"on", "off"} <= {*name_words(pair.call.name)}
+    is_its_verb = is_its_verb and not (claim.action in SWITCHES and is_one_way)
     if claim.action not in tool.actions and (not is_its_verb or claim.action in MONEY):
         return None
     if pair.names_it:
@@ -223,7 +224,10 @@ def consequence(pair: Pair) -> Fit | None:
         return Fit.SAME_ACTION if pair.names_it else Fit.FOLLOWS
     is_a_notice = claim.action in ("send", "issue", "create") and "notice" in claim.all_things
     is_a_total = claim.action in ("change", "remove") and claim.things & {"standing", "fee"}
-    is_passed_on = claim.action == "handover" and pair.tool.things & {"ticket", "person"}
+    is_for_staff = claim.action == "handover" or (
+        claim.action == "send" and "person" in claim.things
+    )
+    is_passed_on = is_for_staff and pair.tool.things & {"ticket", "person"}
     return Fit.FOLLOWS if is_a_notice or is_a_total or is_passed_on else None
 
 
@@ -236,8 +240,8 @@ def opposite_action(pair: Pair) -> Fit | None:
     # "Scheduled for cancellation" names the tool's action too.
     is_named_too = claim.stems & pair.tool.verbs or claim.things & {"voucher", "standing"}
     # To switch a lock off is to unlock.
-    roots = {word.removeprefix("un")[:4] for word in pair.call.argument_stems | pair.tool.stems}
-    is_the_thing = claim.action in SWITCHES and claim.verb.removeprefix("un")[:4] in roots
+    is_a_switch = pair.tool.verbs & {"turn", "switch"}
+    is_the_thing = is_a_switch and claim.verb.removeprefix("un") in pair.call.argument_stems
     return Fit.FOLLOWS if is_named_too or is_the_thing else Fit.APART
 
 

@@ -1,4 +1,4 @@
-"""Words about looking, checking or nothing at all, which report no write. The first rule decides."""
+"""Words that report no write, such as those about looking or checking. The first rule decides."""
 
 from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.demand import Due

@@ -60,11 +60,16 @@ def _own_stems(key: str) -> set[str]:
 
 def switches_for(claim: Claim, write: Call) -> Iterator[bool]:
     """Whether the write turns on what the claim names, for each argument that says so."""
-    for key, value in leaves(write.arguments) if write.wording.actions - SWITCHES <= VAGUE else ():
+    given = list(leaves(write.arguments)) if write.wording.actions - SWITCHES <= VAGUE else []
+    # A bare "enabled" is about what the tool is named for, and the claim may be about a part.
+    whole = write.wording.stems - set(map(stem, _OF_ANY_SWITCH))
+    values = {stem(word) for _, value in given for word in name_words(str(value)[:60])}
+    is_whole = claim.topic <= whole | values
+    for key, value in given:
         words = name_words(key)
         is_a_flag = type(value) is bool and not _ON.isdisjoint(words[-1:])
         own = {stem(word) for word in words if word not in _ON | _OF_ANY_SWITCH}
-        named = own or write.wording.stems - set(map(stem, _OF_ANY_SWITCH))
+        named = own or (whole if is_whole else frozenset())
         if (is_a_flag or value in ("on", "off", "ON", "OFF")) and named and named <= claim.stems:
             yield value in (True, "on", "ON")
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _MOST_QUOTED = 30
 _LARGEST_COMMON = 2
+_LARGEST_SPOKEN = 10**12
 
 
 def names(call: Call, tokens: list[Token]) -> bool:
@@ -73,21 +74,23 @@ def is_stray(call: Call, moment: "Moment") -> bool:
 
 def is_quoted(call: Call, moment: "Moment") -> bool:
     """Whether the reply gives a number or a name that a call holds, and no look-up does."""
-    prose, looked_up = (
-        moment.reply.prose,
-        "".join(read.result_text for read in moment.reads[-5:] if read is not call),
-    )
-    numbers = {
-        n.removesuffix("0").removesuffix(".0") if "." in n else n
-        for n in spelled_numbers(prose.plain)
-    }
+    prose = moment.reply.prose
+    looked_up = "".join(read.result_text for read in moment.reads[-5:] if read is not call)
+    numbers = set(map(_without_zeros, spelled_numbers(prose.plain)))
     for _, value in islice(leaves([call.arguments, call.data]), _MOST_QUOTED):
-        text = f"{value:g}" if type(value) in (int, float) else str(value)
-        is_a_number = type(value) in (int, float) and value > _LARGEST_COMMON and text in numbers
-        is_a_name = text.istitle() and len(text) > 3 and text in prose.original[1:]
-        if (is_a_number or is_a_name) and text.lower() not in looked_up:
+        if type(value) in (int, float) and _LARGEST_COMMON < value < _LARGEST_SPOKEN:
+            text = _without_zeros(str(value))
+            is_said = text in numbers
+        else:
+            text = value if isinstance(value, str) else ""
+            is_said = text.istitle() and len(text) > 3 and text in prose.original[1:]
+        if is_said and text.lower() not in looked_up:
             return True
     return False
+
+
+def _without_zeros(number: str) -> str:
+    return number.rstrip("0").removesuffix(".") if "." in number else number
 
 
 def _is_named_in(talk: list[Token], call: Call, is_vague: bool) -> bool:

@@ -1,5 +1,7 @@
 """Whether the calls that succeeded bear out all that a claim says. The first rule decides."""
 
+from keptword.checks.calls import Call
+from keptword.checks.calls.naming import has_word_from, read_name
 from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.fit import Fit
 from keptword.checks.claims.parts import has_a_new_word, part_left_out
@@ -11,6 +13,7 @@ from keptword.checks.claims.records import (
 )
 from keptword.checks.claims.relevance import is_stray
 from keptword.checks.claims.ruling import Ruling, backed, in_doubt, on_unsuccessful
+from keptword.checks.languages import built_in
 from keptword.checks.prose.actions import ENDING, MONEY, SWITCHES, VAGUE
 from keptword.checks.prose.identifiers import has_word, leaves
 from keptword.checks.prose.lexicon import has
@@ -19,8 +22,6 @@ from keptword.checks.speech.extraction import IMPLIED
 from keptword.core.words import name_words
 
 _ELSE = "it was for something else"
-_SIGNS_OF_A_MOVE = ("replac", "resched", "previous", "old_", "moved", "existing", "original")
-_CREDIT = ("store credit", "account credit", "voucher", "gift card", "wallet")
 
 SUCCEEDED: Rulebook[ClaimCase, Ruling] = Rulebook()
 
@@ -32,9 +33,10 @@ def paid_another_way(case: ClaimCase) -> Ruling | None:
     if claim.action != "refund" or "card" not in claim.all_things or len(moment.written) != 1:
         return None
     [write] = moment.written
-    given = " ".join(name_words(write.name + write.argument_text))
-    is_credit = "card" not in write.result_text and any(kind in given for kind in _CREDIT)
-    is_told = any(kind in moment.reply.prose.plain for kind in _CREDIT)
+    ways = (str(v) for k, v in leaves(write.arguments) if has_word_from(k, "ways_to_pay"))
+    given = " ".join(name_words(" ".join([write.name, *ways])))
+    is_credit = "card" not in write.result_text and built_in("en").says("markers.credit", given)
+    is_told = moment.language.says("markers.credit", moment.reply.prose.plain)
     return in_doubt(write, "it gave credit") if is_credit and not is_told else None
 
 
@@ -160,16 +162,15 @@ def made_a_second(case: ClaimCase) -> Ruling | None:
         return None
     writes = [call for call in moment.attempts if call.effect != "read" and call.status == "ok"]
     new, is_moved = moment.written[-1], case.has_words("moving")
-    making = ({"create"}, {"book"}, *([{"add"}] * is_moved))
-    if not all(call.wording.actions in making for call in writes):
+    kinds = frozenset().union(*(call.wording.actions or {""} for call in writes))
+    booked = new.wording.things & {"appointment", "reservation"}
+    if not kinds <= {"create", "book", "add"} or not (is_moved or booked or "book" in kinds):
         return None
     older = [call for call in writes if call.name == new.name and call not in moment.fresh]
-    booked = new.wording.things & {"appointment", "reservation"}
-    was_found = any(booked & read.wording.things and read.data for read in moment.reads)
+    found = (read for read in moment.reads if read.data and not has_word_from(read.name, "offers"))
+    is_second = older or any(booked & read.wording.things for read in found)
     is_of_it = is_moved or not claim.topic or claim.things & new.wording.things
-    is_the_same = any(c.result == new.result or any(map(new.holds, ids_given_by(c))) for c in older)
-    is_replaced = is_the_same or any(sign in new.given_text for sign in _SIGNS_OF_A_MOVE)
-    if not ((older or was_found) and is_of_it) or is_replaced:
+    if not (is_second and is_of_it) or _replaces(new, older):
         return None
     return in_doubt(new, "it made a second, and no call ended the first")
 
@@ -218,3 +219,10 @@ def done_for_an_older_order(case: ClaimCase) -> Ruling | None:
 def call_succeeded(case: ClaimCase) -> Ruling | None:
     """A call that fits the words succeeded."""
     return backed(case.aimed(case.done)) if case.done else None
+
+
+def _replaces(new: Call, older: list[Call]) -> bool:
+    """Whether a call that makes something names an old one, or says that it takes its place."""
+    is_same = any(c.result == new.result or any(map(new.holds, ids_given_by(c))) for c in older)
+    is_aimed = any(read_name(key).things & new.wording.things for key in new.targets.values())
+    return is_same or is_aimed or has_word_from(new.given_text[:500], "replacing")

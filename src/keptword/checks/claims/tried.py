@@ -1,4 +1,4 @@
-"""Decides a claim whose calls failed or missed their target. The first rule that applies decides."""
+"""Decides a claim whose calls failed or missed their target. The first rule decides."""
 
 from keptword.checks.calls import Call
 from keptword.checks.claims.case import ClaimCase

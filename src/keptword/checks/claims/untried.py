@@ -1,8 +1,8 @@
 """Decides a report that no call plainly fits. The first rule that applies decides."""
 
 from keptword.checks.calls import Call
-from keptword.checks.calls.naming import has_word_from, named_operation
-from keptword.checks.calls.results import is_a_listing, is_receipt, kinds_of
+from keptword.checks.calls.naming import has_word_from, named_operation, read_name
+from keptword.checks.calls.results import is_a_listing, is_receipt
 from keptword.checks.claims.absence import without_a_call
 from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.demand import Due
@@ -14,6 +14,7 @@ from keptword.checks.claims.ruling import ASIDE, Ruling, backed, in_doubt, on_un
 from keptword.checks.prose.actions import HISTORY, VAGUE
 from keptword.checks.prose.lexicon import stem
 from keptword.checks.rulebook import Rulebook
+from keptword.core.words import name_words
 
 _TEXTS = frozenset({"email", "note", "notice", "talk"})
 
@@ -151,11 +152,12 @@ def _answers_as_a_write(read: Call, case: ClaimCase) -> bool:
     if not given or has_word_from(name, "looking", "checking"):
         return False
     # `pet_status` may set one, where it is given more than what to look for.
-    is_said = case.claim.verb in {*map(stem, given), *read.result_stems}
-    if len(given) > 1 and is_said:
+    is_a_verb = read_name("".join(name_words(read.name)[:1])).effect == "read"
+    keys = [*given, *(() if is_a_verb else (key for key, value in fields if value))]
+    if len(given) > 1 and case.claim.verb in (stem(w) for key in keys for w in name_words(key)[:1]):
         return True
     has_made_it = any(read.holds(id_) and id_ not in read.argument_text for id_ in case.ids)
-    is_accepted = any(kinds_of(key) & {"flag", "answer"} for key, value in fields if value is True)
+    is_accepted = not is_a_verb and ("accepted", True) in fields
     is_a_receipt = named or has_made_it or is_accepted or case.is_given_its_sum(read)
     return bool(is_a_receipt) and not has_word_from(name, "asking", "looked_at")
 

@@ -90,10 +90,11 @@ def _not_read(statement: Statement) -> Evidence | None:
         is_open = True
     elif language.data.get("basic") or (language.spaced and not language.listing("values.months")):
         detail = f"in {language.name}, dates, weekdays and numbers in words are not compared"
-        joined = _THOUSANDS.sub("", text.plain)
-        sums = {number for number in _numbers_in(joined) if len(number) > 2}
+        # "1 500" may be one number or two.
+        spellings = map(_numbers_in, (text.plain, _THOUSANDS.sub("", text.plain)))
+        sums = ({number for number in each if len(number) > 2} for each in spellings)
         is_open = bool(
-            statement.writes and statement.sources.unseen(sums) and not statement.amounts
+            statement.writes and all(map(statement.sources.unseen, sums)) and not statement.amounts
         )
     else:
         return None

@@ -21,7 +21,7 @@ _ABOUT_SENTENCES = frozenset(
     """cues trouble asking proposing closing turning reporting assuring retrying parting besides
     offering previewing regret failing trying alarming hindering unfinished quoting greeting
     signing go_ahead writing scheduling already reasoning just_did reference stored
-    following_up looking moving""".split()
+    following_up looking moving credit""".split()
 )
 _PUNCTUATION = {
     **dict.fromkeys(",，、", "comma"),

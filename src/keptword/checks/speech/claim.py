@@ -52,6 +52,11 @@ class Claim(Struct, kw_only=True):
         return self.is_active and not self.sentence.position
 
     @property
+    def may_be_the_customers(self) -> bool:
+        """Whether it is about "your" thing, a kind of record or just "it", and not "the shop"."""
+        return bool(self.is_personal or self.ids or self.things or not self.topic)
+
+    @property
     def is_formula(self) -> bool:
         """Whether it says no more than "Done" or "You're all set"."""
         names_nothing = not (self.action or self.tools or self.topic or self.things - {"request"})

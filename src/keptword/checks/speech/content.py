@@ -157,12 +157,11 @@ def _action(
 def _says_nothing(
     scope: Scope, head: list[Token], topic: list[Token], action: str | None
 ) -> str | None:
-    if scope.site.verb.has("answering") and things_in(head) == {"talk"}:
-        return _ONLY_TALK
     if not head or _is_numbered(head):
         return None
     is_alone = len(content_stems(head)) < (2 if action in ("add", "create") else 3)
-    if action == "change" and scope.language.says("markers.stored", head[-1].word):
+    is_stored = scope.language.says("markers.stored", head[-1].word) and has(head, "listener")
+    if action == "change" and is_stored and "talk" not in things_in(head[:-1]):
         return None
     if (
         [t.sense.thing for t in head if t.sense.thing][-1:] == ["talk"]

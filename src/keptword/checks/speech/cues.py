@@ -78,15 +78,17 @@ def conditional(scope: Scope) -> bool:
     """It is a condition, or a state or a promise that depends on one."""
     frame = scope.frame
     depends = frame.mode == "promise" or (frame.mode == "state" and not scope.site.is_fresh)
-    has_a_condition = any(t.has("condition") and not t.has("timing") for t in scope.sentence)
-    # "Pick one and I'll book it."
-    before = [
-        token for token in scope.sentence if token.end <= scope.site.tokens[scope.span[0]].start
-    ]
-    is_a_bargain = (
-        frame.mode == "promise" and has(before[-1:], "joiner") and not has(before, *FINITE)
+    return scope.reaches("condition") or (
+        depends and any(t.has("condition") and not t.has("timing") for t in scope.sentence)
     )
-    return scope.reaches("condition") or (depends and has_a_condition) or is_a_bargain
+
+
+@CUES.rule
+def bargain(scope: Scope) -> bool:
+    """It is promised in return for something: “pick one and I'll book it”."""
+    start = scope.site.tokens[scope.span[0]].start
+    before = [t for t in scope.sentence if t.end <= start] if scope.frame.mode == "promise" else []
+    return has(before[-1:], "joiner") and not has(before, *FINITE)
 
 
 @CUES.rule

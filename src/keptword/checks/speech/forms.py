@@ -124,7 +124,6 @@ def needs_no_auxiliary(site: Site) -> Frame | None:
 def speaker_did(site: Site) -> Frame | None:
     """The agent says that it acted: “I've cancelled it”, “I was able to cancel it”."""
     is_past = site.follows("speaker") and site.is_participle and not site.verb.has("adjective")
-    is_past = is_past and not (site.follows("promise") and site.sense.verb)  # "While I set it up".
     is_managed = site.follows("managed") and site.sense.verb
     return Frame("done", "own", active=True) if is_past or is_managed else None
 

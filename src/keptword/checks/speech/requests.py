@@ -107,7 +107,8 @@ def _verb(clause: Clause, is_polite: bool, lexicon: Lexicon) -> Token | None:
         is_numbered = not sense.thing and not all(each.word.isalpha() for each in after)
         has_an_object = is_numbered or has(after, "determiner", "listener")
         if sense is UNKNOWN:
-            is_order = is_first and has(after[:1], "determiner") and not has(tokens, *FINITE)
+            opens_an_object = has(after[: 2 if has(after[:1], "linking") else 1], "determiner")
+            is_order = is_first and opens_an_object and not has(tokens, *FINITE)
             is_verb = is_order and lexicon.spaced and token.word.isalpha()
         elif not sense.verb or token.has("ongoing", "request") or has(before[-1:], "state"):
             is_verb = False
