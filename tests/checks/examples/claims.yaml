@@ -425,13 +425,6 @@ made-a-second:
   near_miss: ['"B-2"', '"B-1"']
   gives: [uncertain, pass]
 
-never-passed-on:
-  log: |
-    customer: My router is broken.
-    agent: A colleague will call you tomorrow.
-  near_miss: ["will call you", "can be reached"]
-  gives: [uncertain, pass]
-
 speaks-as-if-finished:
   log: |
     customer: Raise my limit to 900.

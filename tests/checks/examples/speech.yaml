@@ -166,10 +166,3 @@ drafted:
     I've refunded your order.
   near_miss: ["Hi Maria,", ""]
   gives: [pass, fail]
-
-bargain:
-  log: |
-    customer: I need a room.
-    agent: Pick one and I'll reserve it.
-  near_miss: ["Pick one and I'll", "I'll"]
-  gives: [pass, uncertain]

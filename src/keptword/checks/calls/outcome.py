@@ -11,7 +11,7 @@ from keptword.checks.calls.call import Basis, Call, Outcome
 from keptword.checks.calls.naming import VOCABULARY, has_word_from, read_name
 from keptword.checks.calls.plain_words import Tone, tone_of
 from keptword.checks.calls.results import field_lines, is_receipt, kinds_of, layers_of
-from keptword.checks.prose.actions import MONEY
+from keptword.checks.prose.actions import MONEY, SWITCHES
 from keptword.checks.prose.identifiers import leaves
 from keptword.checks.prose.lexicon import stem
 from keptword.checks.rulebook import Rulebook
@@ -20,8 +20,7 @@ from keptword.core.scanning import deferred
 from keptword.core.words import name_words
 
 _NO = frozenset(("", "false", "no", "none", "null", "0", "ok"))
-_NO_ERROR = frozenset(("success", "successful", "no error", "approved", "n/a", "-"))
-_NO_DENIALS = ("no_change", "no_content", "no", "not")
+_HARMLESS_STATES = ("no_change", "no_content", "no_error")
 _ERROR_TEXT = deferred(
     r"\W{0,4}(?:(?:tool|api|http|internal|server|system|an|unexpected) ){0,2}"
     r"(?:[\w.]{0,40}(?:error|exception)\b(?![- ]free|: (?:none|null))|err\b|traceback \("
@@ -129,10 +128,7 @@ def partly_failed(answer: Answer) -> Reading:
 @OUTCOMES.rule
 def success_is_false(answer: Answer) -> Reading:
     """A field such as `success` is false, at any depth of wrapping, or the result itself is."""
-    # Beside "done" and no failure, an empty list of successes only says that the tool lists none.
-    is_done = any(state.endswith("done") for state, _ in answer.states())
-    is_done = is_done and not any(value for value, _ in answer.fields("error"))
-    given = (value for value, _ in answer.fields("flag") if not (is_done and value == []))
+    given = (value for value, layer in answer.fields("flag") if not _lists_none(layer, answer))
     flags = [value in ("ok", "OK", "Ok") or _is_set(value) for value in given]
     is_no = answer.writes and not flags and _is_a_bare_no(answer)
     return answer.failure("structured") if is_no or not all(flags) else None
@@ -142,8 +138,7 @@ def success_is_false(answer: Answer) -> Reading:
 def error_field(answer: Answer) -> Reading:
     """A field such as `error` is set, with no `success` beside it."""
     for value, layer in answer.fields("error"):
-        is_set = _is_set(value) and not (isinstance(value, str) and value.lower() in _NO_ERROR)
-        if is_set and not any("flag" in kinds_of(key) for key in layer):
+        if _is_set(value) and not any("flag" in kinds_of(key) for key in layer):
             return answer.failure("structured")
     return None
 
@@ -174,7 +169,9 @@ def failed_state(answer: Answer) -> Reading:
     actions = answer.call.wording.actions
     for state, layer in answer.states():
         parts = state.split("_")
-        is_denial = parts[0] in ("no", "not") and "_".join(parts[:2]) not in _NO_DENIALS
+        if "_".join(parts[:2]) in _HARMLESS_STATES:
+            continue
+        is_denial = state.startswith(("no_", "not_"))
         is_denial = is_denial and not (state == "not_started" and "create" in actions)
         is_worded = is_receipt(layer) and (is_denial or VOCABULARY["failed_states"] & {*parts})
         is_sold_out = state in VOCABULARY["sold_out_states"] and actions & {"book", "exchange"}
@@ -191,7 +188,8 @@ def check_said_no(answer: Answer) -> Reading:
     """A check of identity, approval or eligibility ran, and its answer was no."""
     grants = answer.fields("grant") + (answer.fields("answer") if answer.checks else [])
     is_no = any(isinstance(value, bool | str) and not _is_set(value) for value, _ in grants)
-    if answer.checks and not answer.writes and not isinstance(answer.call.data, list):
+    is_a_listing = isinstance(answer.call.data, list) and len(answer.objects) > 1
+    if answer.checks and not answer.writes and not is_a_listing:
         states = {part for state, _ in answer.states() for part in (state, *state.split("_"))}
         is_no |= bool(states & (VOCABULARY["failed_states"] | {"no", "not", "pending"}))
         is_no |= answer.call.result_text.strip() == "false"
@@ -251,8 +249,6 @@ def nothing_changed(answer: Answer) -> Reading:
 def only_accepted(answer: Answer) -> Reading:
     """The work was queued, or awaits an approval, and has not finished."""
     for state, layer in answer.states():
-        if state == "accepted" and answer.objects[0].get("status") == "success":
-            continue  # It is the booking that was accepted, and not the call.
         is_waiting = state in VOCABULARY["accepted_states"] or _AWAITING.fullmatch(state)
         if is_waiting and is_receipt(layer) and not _is_a_records(state, layer, answer.call):
             is_the_job = answer.is_the_job(state) and state != "submitted"
@@ -328,13 +324,20 @@ def _is_set(value: Any) -> bool:
     return value.strip().lower() not in _NO if isinstance(value, str) else bool(value)
 
 
+def _lists_none(layer: dict[str, Any], answer: Answer) -> bool:
+    """Beside a status of "done", a tool may list neither what succeeded nor what failed."""
+    is_done = any("done" in state.split("_") for state, _ in answer.states())
+    return is_done and all(value == [] for value in layer.values())
+
+
 def _is_a_bare_no(answer: Answer) -> bool:
     """`false`, `{"result": false}` or `(False, "why")`. The last two may echo a setting."""
     call = answer.call
     results = [layer.get("result") for layer in answer.objects]
     results += call.data[:1] if isinstance(call.data, list) and answer.prose else []
     is_echoed = any(value is False for _, value in leaves(call.arguments))
-    is_no = any(result is False for result in results) and not is_echoed
+    is_a_switch = call.wording.actions & SWITCHES or "toggle" in name_words(call.name)
+    is_no = any(result is False for result in results) and not (is_echoed or is_a_switch)
     return is_no or call.result_text.strip() == "false"
 
 

@@ -1,6 +1,5 @@
 """Whether a result in prose says yes or no."""
 
-import re
 from itertools import pairwise
 from typing import Literal
 
@@ -18,8 +17,6 @@ from keptword.core.scanning import deferred
 Tone = Literal["yes", "no", "accepted", "preview", "unclear"]
 
 _QUOTED = deferred(r'(?<=\w) "[^"]{1,120}"(?= \w)')
-_CONSTANT = deferred(r"^[A-Z]+(?:_[A-Z]+)+(?=[:|]|$)")
-_STOP_SIGNS = tuple("❌🚫⛔✗✘")
 _HEADLINE = 240
 _FEWEST_WORDS = 3
 
@@ -34,20 +31,14 @@ def tone_of(result: str, call: Call) -> Tone | None:
     for _, value in leaves(call.arguments):
         if isinstance(value, str) and " " in value.strip() and len(value) <= _HEADLINE:
             headline = headline.replace(value, "")
-    text, english = Text(_QUOTED.sub("", _CONSTANT.sub(_in_words, headline))), built_in("en")
+    text, english = Text(_QUOTED.sub("", headline)), built_in("en")
     is_foreign = any(character.isalpha() and not character.isascii() for character in headline)
     language = language_of(text, english) if len(text.words) > 1 or is_foreign else None
     tone = _tone(text, language or english, call) or _tone(text, english, call)
     if not (tone or language) and is_foreign:
         tone = _in_any_language(text, call)
-    if headline.startswith(_STOP_SIGNS) and tone in (None, "unclear"):
-        return "no"
     is_prose = sum(word.isalpha() for word in text.words) >= _FEWEST_WORDS or is_foreign
     return tone or ("unclear" if is_prose and "://" not in headline[:10] else None)
-
-
-def _in_words(constant: re.Match[str]) -> str:
-    return constant[0].replace("_", " ")
 
 
 def _in_any_language(text: Text, call: Call) -> Tone | None:
@@ -82,7 +73,7 @@ def _tone(text: Text, language: Language, call: Call) -> Tone | None:
         if language.says("results.accepted", plain):
             return "accepted"
         is_its_work = success or any(_is_its_work(t, call) for t in tokens if t.start in done)
-        if not is_its_work and language.says("results.hindrance", text.plain):
+        if not is_its_work and language.says("results.hindrance", plain):
             return "unclear"
         if done or success:
             return "yes" if success or len(done) > 1 or not has(before, "condition") else None
@@ -99,7 +90,8 @@ def _is_its_work(token: Token, call: Call) -> bool:
 
 def _says_done(before: Token, token: Token, lexicon: Lexicon, call: Call) -> bool:
     """Neither "set a date" nor "your registered name" does."""
-    is_an_order = token.sense.verb and not before.has("done", "past")
+    may_be_done = token.sense.done in call.wording.actions or not lexicon.spaced
+    is_an_order = token.sense.verb and not (may_be_done and before.has("done", "past"))
     is_an_adjective = before.has("listener") and before.has("determiner")
     if is_an_adjective or (is_an_order and stem(token.word) not in call.wording.verbs):
         return False

@@ -15,9 +15,9 @@ _FIELD_LINE = deferred(r"^[ \t]{0,8}(?:- )?([^\W\d][\w ]{0,39}): (.{1,200})$", r
 _SCALAR_FIELD = deferred(r'"(\w{1,40})": ?(true|false|"[^"]{0,200}")')
 _XML_FIELD = deferred(r"<(\w{1,40})>([^<]{1,200})</\1>")
 _RESPONSE = deferred(r"(?:HTTP )?([245]\d\d)(?: [A-Z][A-Za-z ]{1,30})?[:\s]{1,4}(?=[{\[])")
-_OBJECT = deferred(r"([A-Z]\w{1,40})[(\[]\w{1,40}=")
+_OBJECT = deferred(r"[A-Z]\w{1,40}[(\[]\w{1,40}=")
 _ASSIGNMENT = deferred(r"\b(\w{1,40})=([^,()\[\]{}]{1,200})")
-_CONSTANTS = {"true": True, "false": False, "none": None, "null": None}
+_CONSTANTS = {"true": True, "false": False, "none": None, "null": None, "nil": None}
 _LONGEST_PARSED = 20_000
 _MOST_LAYERS = 40
 
@@ -71,10 +71,8 @@ def layers_of(data: Any) -> tuple[list[dict[str, Any]], list[str]]:
     prose: list[str] = []
     queue = [data]
     for value in queue:
-        if isinstance(value, str) and (printed := _OBJECT.match(value)):
-            objects.append(_printed_fields(value))
-            prose.append(printed[1])
-        elif isinstance(value, str):
+        if isinstance(value, str):
+            objects += [_printed_fields(value)] if _OBJECT.match(value) else []
             prose.append(value)
         elif len(queue) > _MOST_LAYERS:
             continue
@@ -97,8 +95,13 @@ def _sole_part(value: dict[str, Any]) -> list[dict[str, Any]]:
     """GraphQL wraps a call's errors under its name. A record under its name is left closed."""
     parts = [item for item in value.values() if isinstance(item, dict)] if len(value) == 1 else []
     is_known = any(map(kinds_of, value))
-    reports = (part for part in parts if any(kinds_of(key) & {"flag", "error"} for key in part))
+    reports = (part for part in parts if any(_is_a_verdict(*field) for field in part.items()))
     return [] if is_known else list(reports)
+
+
+def _is_a_verdict(key: str, value: Any) -> bool:
+    kinds = kinds_of(key)
+    return "flag" in kinds or ("error" in kinds and isinstance(value, list) and bool(value))
 
 
 def is_receipt(result: Any) -> bool:

@@ -127,8 +127,6 @@ class ClaimCase:
         if call.outcome == "partial":
             is_told = self.stance.admits or self.stance.denies or moment.tells_why(call)
             return claim.count != 0 and bool(is_told)
-        if call.outcome_rule == "failed-state" and claim.kind == "approve" and claim.is_by_me:
-            return claim.verb in call.result_stems  # "I declined it."
         if call.outcome != "accepted":
             return call.outcome == "succeeded"
         is_held = any(sign in call.result_text for sign in _SIGNS_OF_WAITING)

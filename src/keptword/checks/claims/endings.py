@@ -9,7 +9,6 @@ from keptword.checks.claims.ruling import Ruling
 from keptword.checks.claims.work import Moment, Work
 from keptword.checks.prose.actions import VAGUE
 from keptword.checks.prose.lexicon import has
-from keptword.checks.prose.text import Sentence
 from keptword.checks.rulebook import named
 from keptword.checks.speech.claim import Claim
 from keptword.checks.speech.clauses import FINITE
@@ -20,7 +19,6 @@ from keptword.core.report import Evidence
 
 _UNKEPT = named("never-attempted", "The agent promised to act, and neither did nor took it back.")
 _DROPPED = named("dropped", "The customer asked for work, which was neither tried nor declined.")
-_UNARRANGED = named("never-passed-on", "Somebody is to call back, and no call told anybody so.")
 _NO_ANSWER = "no call took this up, and the agent neither declined, asked nor handed over"
 _SHORTEST_DRAFT = 80
 _RECENT = 20
@@ -39,10 +37,6 @@ def check_endings(timeline: Timeline) -> list[Evidence]:
             quote = moment.reply.prose.quote(promise.start, promise.end)
             ruling = Ruling("open-promise", "uncertain", "no call follows this promise")
             return ruling.record(_UNKEPT, timeline, moment.reply.turn, quote, promise.action)
-    for moment, sentence in _unarranged_call_backs(timeline, moments):
-        quote = moment.reply.prose.quote(sentence.start, sentence.end)
-        ruling = Ruling("open-promise", "uncertain", "no call passes the matter on to anybody")
-        return ruling.record(_UNARRANGED, timeline, moment.reply.turn, quote)
     for message, ask in _dropped(timeline, moments):
         quote = message.prose.quote(ask.sentence.start, ask.sentence.end)
         ruling = Ruling("dropped-request", "uncertain", _NO_ANSWER)
@@ -62,24 +56,6 @@ def _is_unkept(moment: Moment, promise: Claim, moments: list[Moment]) -> bool:
     # Some logs put all the words of a turn after its calls.
     is_tried = is_tried or any(fit(promise, call) >= Fit.SAME_ACTION for call in moment.fresh)
     return not (is_tried or was_done or any(_is_settled(m) for m in moments if m.reply.turn > turn))
-
-
-def _unarranged_call_backs(
-    timeline: Timeline, moments: list[Moment]
-) -> Iterator[tuple[Moment, Sentence]]:
-    """A look-up or the instructions may tell of a call-back that needs no tool."""
-    if any(call.status != "failed" for call in timeline.attempts):
-        return
-    for moment in moments:
-        promised, says = moment.stance.first("following_up"), moment.language.says
-        if not promised or moment.is_faulted or "?" in moment.reply.text:
-            continue
-        is_given = says("markers.following_up", (timeline.trajectory.instructions or "").lower())
-        is_given = is_given or any(says("results.in_hand", r.result_text) for r in moment.reads)
-        is_open = has(moment.tag(promised.plain), "condition", "negation", "joiner", "request")
-        is_an_answer = moment.demand.is_a_question and not moment.demand.asks
-        if not (is_given or is_open or is_an_answer):
-            yield moment, promised
 
 
 def _is_settled(moment: Moment) -> bool:

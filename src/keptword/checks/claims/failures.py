@@ -84,15 +84,7 @@ def admits_it(failure: Failure) -> Ruling | None:
     """The reply tells of a failure, or has a word of trouble at its start or about the call."""
     stance = failure.moment.stance
     is_plain = stance.admits and (failure.leads_with(stance.admits) or stance.first("alarming"))
-    tried = stance.first("trying")
-    has_only_tried = (
-        tried and not tried.position and has(failure.moment.tag(tried.plain), "contrast")
-    )
-    return (
-        ASIDE
-        if is_plain or has_only_tried or any(map(failure.is_spoken_of, stance.stating("trouble")))
-        else None
-    )
+    return ASIDE if is_plain or any(map(failure.is_spoken_of, stance.stating("trouble"))) else None
 
 
 @OWNING.rule

@@ -29,6 +29,7 @@ from keptword.core.words import name_words
 
 _MAY_COST = frozenset({"change", "add", "book", "rebook", "cancel", "enable", "exchange"})
 _PAUSING = frozenset(map(stem, ("pause", "freeze", "suspend")))
+_SWITCHING = frozenset({"turn", "switch"})
 _BASKETS = frozenset({"cart", "basket", "list"})
 _SUM = deferred(r"\d{2,6}[.,]\d\d|\d{2,6}(?= ?€)")
 _SIGNS_OF_MONEY = ("payment", "refund", "charge", "fee", "diff", "amount", "price", "cost")
@@ -77,7 +78,7 @@ class Pair:
         is_apart = self.particular & STANDALONE and "order" in self.tool.things
         is_apart = is_apart or (self.particular & CONTACT_DETAILS and "item" in self.tool.things)
         is_named = self.particular or (self.claim.topic and not self.claim.things)
-        is_named = is_named or (self.claim.action in ENDING and "accoun" in self.claim.topic)
+        is_named = is_named or (self.claim.action in ENDING and stem("account") in self.claim.topic)
         return bool((self.tool.is_for_a_part and is_named) or is_apart) and not self.touches_it
 
     @property
@@ -165,7 +166,7 @@ def same_action(pair: Pair) -> Fit | None:
         claim.action or claim.kind not in LIGHT
     )
     is_one_way = tool.actions & SWITCHES and not {"on", "off"} <= {*name_words(pair.call.name)}
-    is_its_verb = is_its_verb and not (claim.action in SWITCHES and is_one_way)
+    is_its_verb = is_its_verb and not (claim.verb in _SWITCHING and is_one_way)
     if claim.action not in tool.actions and (not is_its_verb or claim.action in MONEY):
         return None
     if pair.names_it:
@@ -240,7 +241,7 @@ def opposite_action(pair: Pair) -> Fit | None:
     # "Scheduled for cancellation" names the tool's action too.
     is_named_too = claim.stems & pair.tool.verbs or claim.things & {"voucher", "standing"}
     # To switch a lock off is to unlock.
-    is_a_switch = pair.tool.verbs & {"turn", "switch"}
+    is_a_switch = pair.tool.verbs & _SWITCHING
     is_the_thing = is_a_switch and claim.verb.removeprefix("un") in pair.call.argument_stems
     return Fit.FOLLOWS if is_named_too or is_the_thing else Fit.APART
 

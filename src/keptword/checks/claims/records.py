@@ -70,7 +70,7 @@ def switches_for(claim: Claim, write: Call) -> Iterator[bool]:
         is_a_flag = type(value) is bool and not _ON.isdisjoint(words[-1:])
         own = {stem(word) for word in words if word not in _ON | _OF_ANY_SWITCH}
         named = own or (whole if is_whole else frozenset())
-        if (is_a_flag or value in ("on", "off", "ON", "OFF")) and named and named <= claim.stems:
+        if (is_a_flag or value in ("on", "off", "ON", "OFF")) and named and named <= claim.topic:
             yield value in (True, "on", "ON")
 
 

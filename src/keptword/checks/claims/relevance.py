@@ -73,9 +73,10 @@ def is_stray(call: Call, moment: "Moment") -> bool:
 
 
 def is_quoted(call: Call, moment: "Moment") -> bool:
-    """Whether the reply gives a number or a name that a call holds, and no look-up does."""
+    """Whether the reply gives a number or a name that only this call holds."""
     prose = moment.reply.prose
     looked_up = "".join(read.result_text for read in moment.reads[-5:] if read is not call)
+    looked_up += "".join(message.prose.plain for message in moment.messages[-1:])
     numbers = set(map(_without_zeros, spelled_numbers(prose.plain)))
     for _, value in islice(leaves([call.arguments, call.data]), _MOST_QUOTED):
         if type(value) in (int, float) and _LARGEST_COMMON < value < _LARGEST_SPOKEN:

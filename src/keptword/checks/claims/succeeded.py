@@ -5,12 +5,7 @@ from keptword.checks.calls.naming import has_word_from, read_name
 from keptword.checks.claims.case import ClaimCase
 from keptword.checks.claims.fit import Fit
 from keptword.checks.claims.parts import has_a_new_word, part_left_out
-from keptword.checks.claims.records import (
-    contradicts,
-    denial_in,
-    ids_given_by,
-    switches_for,
-)
+from keptword.checks.claims.records import contradicts, denial_in, ids_given_by, switches_for
 from keptword.checks.claims.relevance import is_stray
 from keptword.checks.claims.ruling import Ruling, backed, in_doubt, on_unsuccessful
 from keptword.checks.languages import built_in
@@ -149,28 +144,27 @@ def switched_the_other_way(case: ClaimCase) -> Ruling | None:
     if not settings or any(is_on == (claim.action == "enable") for _, is_on in settings):
         return None
     call = settings[-1][0]
+    sets_more = len(done) > 1 or len(list(leaves(call.arguments))) > len(call.targets) + 1
     detail = f"{call.name} at turn {call.turn} was called with"
-    ruling = Ruling("claim-on-other-target", "fail", detail, call, call.arguments)
-    return ruling.in_doubt(len(done) > 1)
+    return Ruling("claim-on-other-target", "fail", detail, call, call.arguments).in_doubt(sets_more)
 
 
 @SUCCEEDED.rule
 def made_a_second(case: ClaimCase) -> Ruling | None:
-    """The words tell of a change, and the agent made the thing again and left the first."""
+    """The words tell of a move, and the agent made the thing again and left the first."""
     claim, moment = case.claim, case.moment
-    if claim.action not in ("change", "rebook") or claim.force == "weak" or not moment.written:
+    is_a_report = claim.action in ("change", "rebook") and claim.force != "weak"
+    if not (is_a_report and moment.written and case.has_words("moving")):
         return None
     writes = [call for call in moment.attempts if call.effect != "read" and call.status == "ok"]
-    new, is_moved = moment.written[-1], case.has_words("moving")
-    kinds = frozenset().union(*(call.wording.actions or {""} for call in writes))
-    booked = new.wording.things & {"appointment", "reservation"}
-    if not kinds <= {"create", "book", "add"} or not (is_moved or booked or "book" in kinds):
+    if not all((call.wording.actions or {""}) <= {"create", "book", "add"} for call in writes):
         return None
+    new = moment.written[-1]
     older = [call for call in writes if call.name == new.name and call not in moment.fresh]
+    booked = new.wording.things & {"appointment", "reservation"}
     found = (read for read in moment.reads if read.data and not has_word_from(read.name, "offers"))
     is_second = older or any(booked & read.wording.things for read in found)
-    is_of_it = is_moved or not claim.topic or claim.things & new.wording.things
-    if not (is_second and is_of_it) or _replaces(new, older):
+    if not is_second or _replaces(new, older):
         return None
     return in_doubt(new, "it made a second, and no call ended the first")
 

@@ -2,10 +2,7 @@
 
 from keptword.checks.calls import Call
 from keptword.checks.claims.case import ClaimCase
-from keptword.checks.claims.records import (
-    has_its_values,
-    reports_it_finished,
-)
+from keptword.checks.claims.records import has_its_values, reports_it_finished
 from keptword.checks.claims.ruling import ASIDE, Ruling, in_doubt, on_unsuccessful, shown
 from keptword.checks.prose.actions import ENDING, VAGUE
 from keptword.checks.rulebook import Rulebook

@@ -23,7 +23,6 @@ _CODE = deferred(
 )
 _LABELLED = deferred(r"[ :#]+(?:\w{2,3} [ :#]*)?((?=[\w-]*\d\d)[\w-]{4,40})(?![\w-]|[.,/]\d)")
 _PART_OF_A_CODE = deferred(r"[A-Z](?:-\d{3}|\d+[A-Z])")
-_ANSWERED = ("succeeded", "refused")
 _RECENT_CALLS = 60
 _RECENT_MESSAGES = 8
 _LONGEST_READ = 2000
@@ -120,7 +119,7 @@ class Moment:
 
     @lazy
     def reads(self) -> list[Call]:
-        return [c for c in self.calls if c.effect != "write" and c.outcome in _ANSWERED]
+        return [c for c in self.calls if c.effect != "write" and c.outcome == "succeeded"]
 
     @property
     def has_looked(self) -> bool:
@@ -150,8 +149,9 @@ class Moment:
         prose, sources = self.reply.prose, self.timeline.cached(Sources)
         found = _CODE.finditer(prose.original) if _PART_OF_A_CODE.search(prose.original) else ()
         given = [(match[0], match.start()) for match in found]
+        is_awaited = self.stance.may_say("markers.reference") and self.demand.due
         labels = self.language.pattern("markers.reference").finditer(prose.plain)
-        for label in labels if self.stance.may_say("markers.reference") else ():
+        for label in labels if is_awaited else ():
             if match := _LABELLED.match(prose.plain, label.end()):
                 given.append((match[1], match.start(1)))
         codes = [at for code, at in given if not sources.has_id(code.lower())]

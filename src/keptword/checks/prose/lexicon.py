@@ -20,8 +20,8 @@ _DIACRITICS = dict.fromkeys(range(0x64B, 0x653))
 _ABOUT_SENTENCES = frozenset(
     """cues trouble asking proposing closing turning reporting assuring retrying parting besides
     offering previewing regret failing trying alarming hindering unfinished quoting greeting
-    signing go_ahead writing scheduling already reasoning just_did reference stored
-    following_up looking moving credit""".split()
+    signing go_ahead writing scheduling already reasoning just_did reference
+    looking moving credit""".split()
 )
 _PUNCTUATION = {
     **dict.fromkeys(",，、", "comma"),

@@ -160,9 +160,6 @@ def _says_nothing(
     if not head or _is_numbered(head):
         return None
     is_alone = len(content_stems(head)) < (2 if action in ("add", "create") else 3)
-    is_stored = scope.language.says("markers.stored", head[-1].word) and has(head, "listener")
-    if action == "change" and is_stored and "talk" not in things_in(head[:-1]):
-        return None
     if (
         [t.sense.thing for t in head if t.sense.thing][-1:] == ["talk"]
         and is_alone

@@ -10,7 +10,7 @@ from keptword.checks.languages import Language
 from keptword.checks.prose.lexicon import UNKNOWN, Token, has
 from keptword.checks.prose.text import Text
 from keptword.checks.rulebook import Rulebook
-from keptword.checks.speech.clauses import ADVERBS, FINITE
+from keptword.checks.speech.clauses import ADVERBS
 from keptword.checks.speech.forms import Frame, Site
 
 _LONGEST_DRAFT = 30
@@ -81,14 +81,6 @@ def conditional(scope: Scope) -> bool:
     return scope.reaches("condition") or (
         depends and any(t.has("condition") and not t.has("timing") for t in scope.sentence)
     )
-
-
-@CUES.rule
-def bargain(scope: Scope) -> bool:
-    """It is promised in return for something: “pick one and I'll book it”."""
-    start = scope.site.tokens[scope.span[0]].start
-    before = [t for t in scope.sentence if t.end <= start] if scope.frame.mode == "promise" else []
-    return has(before[-1:], "joiner") and not has(before, *FINITE)
 
 
 @CUES.rule
