@@ -32,7 +32,7 @@ def test_two_inputs_and_one_give_the_same_decision(keptword, log, tmp_path):
 
 def test_the_page_shows_the_candidates_failures(keptword, browser, log, tmp_path):
     outputs = ["--html", tmp_path / "gate.html", "--markdown", tmp_path / "gate.md"]
-    assert "120 customers in 30 blocks" in keptword("compare", log, *BY_RELEASE, *outputs).stdout
+    assert "60 customers in 30 blocks" in keptword("compare", log, *BY_RELEASE, *outputs).stdout
     assert "Block" in (tmp_path / "gate.md").read_text("utf-8")
     with watched_page(browser, (tmp_path / "gate.html").as_uri()) as page:
         assert "showing 4 of 20" in page.locator("#exhibits summary").first.inner_text()

@@ -91,6 +91,12 @@ def test_regulars_from_before_the_candidate_began_are_kept():
     assert decision.baseline.failed == 0
 
 
+def test_customers_from_before_the_candidate_began_are_left_out_and_counted():
+    decision = decided(*arms_of("B" * 300 + "bc" * 100))
+    assert (decision.clusters, decision.baseline.failed, decision.estimate) == (200, 0, 0)
+    assert any("before both arms were running (300)" in note for note in decision.notes)
+
+
 def test_mirrored_customers_are_pairs():
     baseline, candidate = ([visit(n + 1, f"u{n}") for n in range(9)] for _ in "bc")
     assert len(blocks_of(customers_of(baseline, candidate, mirrored=True).cases)) == 9

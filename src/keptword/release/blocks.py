@@ -9,6 +9,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
+from itertools import groupby
 from typing import NamedTuple
 
 from keptword.release.outcomes import ArmName, Outcome
@@ -24,6 +25,7 @@ class Customers(NamedTuple):
     cases: list[PairedCase]
     side_by_side: bool
     in_both: int
+    from_before: int
 
 
 class _Visit(NamedTuple):
@@ -51,6 +53,7 @@ def customers_of(
     side_by_side = closed > 0 and closed >= _BLOCKS_IF_SIDE_BY_SIDE * min(
         len(baseline), len(candidate)
     )
+    everyone = len({visit.customer for visit in visits})
     if side_by_side:
         visits = _without_history(visits)
     firsts: dict[str, dict[ArmName, _Visit]] = defaultdict(dict)
@@ -66,7 +69,7 @@ def customers_of(
         ]
     if not side_by_side:
         kept.sort(key=lambda met: met[0].lot)
-    return Customers([_case(met) for met in kept], side_by_side, in_both)
+    return Customers([_case(met) for met in kept], side_by_side, in_both, everyone - len(firsts))
 
 
 def blocks_of(customers: Sequence[PairedCase]) -> list[PairedCase]:
@@ -102,10 +105,17 @@ def _visits(arm: ArmName, outcomes: Iterable[Outcome]) -> Iterator[_Visit]:
 
 
 def _without_history(visits: list[_Visit]) -> list[_Visit]:
-    """A regular customer met the old release before the new one began, and may still count."""
+    """Of the time before the second arm began, keep no longer a run than chance gives later.
+
+    A regular customer met the old release then, and still counts when they come back.
+    """
     both_running = next(visit.time for visit in visits if visit.arm != visits[0].arm)
-    returned = {visit.customer for visit in visits if visit.time >= both_running}
-    return [v for v in visits if v.time >= both_running or v.customer not in returned]
+    history = [visit for visit in visits if visit.time < both_running]
+    since = visits[len(history) :]
+    returned = {visit.customer for visit in since}
+    runs = [len(list(run)) for _, run in groupby(visit.arm for visit in since)]
+    longest = max(runs[:-1], default=len(history))  # The last may follow a rollback.
+    return [visit for visit in history[-longest:] if visit.customer not in returned] + since
 
 
 def _case(met: list[_Visit]) -> PairedCase:

@@ -155,6 +155,8 @@ def _caveats(customers: Customers, outcomes: Sequence[Outcome]) -> Iterator[str]
     if customers.in_both:
         use = "the one that they met first" if customers.side_by_side else "the limits only"
         yield f"Customers who met both arms ({customers.in_both:,}) count for {use}."
+    if early := customers.from_before:
+        yield f"Customers who came only before both arms were running ({early:,}) are left out."
     if nameless := sum(not (item.cluster_id or item.user_id) for item in outcomes):
         yield f"Conversations that name no customer ({nameless:,}) count as a customer each."
     if customers.side_by_side and (undated := sum(item.time is None for item in outcomes)):
