@@ -28,6 +28,12 @@ def test_an_unfinished_run_opens_only_on_request(tmp_path):
     assert len(list(Run(tmp_path, as_it_stands=True).pairs())) == 2
 
 
+def test_a_servers_folder_is_not_a_run_but_points_to_its_runs(tmp_path):
+    (tmp_path / "runs").mkdir()
+    with pytest.raises(RunError, match="name one of the runs in"):
+        Run(tmp_path)
+
+
 def test_a_folder_of_logs_is_not_a_run(tmp_path):
     assert not is_run(tmp_path)
     with pytest.raises(RunError, match="is not a run"):

@@ -25,6 +25,7 @@ TRAJECTORIES = f"{EVIDENCE}/trajectories.jsonl"
 NOTES = f"{EVIDENCE}/notes.jsonl"
 TRIALS = f"{EVIDENCE}/trials"
 ANNOTATIONS = "annotations"
+SERVED_RUNS = "runs"
 LOCK = ".lock"
 
 PARTIAL_SUFFIX = ".partial"

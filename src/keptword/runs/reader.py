@@ -39,6 +39,14 @@ def check_if_sealed(folder: Path) -> None:
         Run(folder)
 
 
+def not_a_run(path: Path) -> RunError:
+    problem = f"is not a run: it has no {layout.MANIFEST}" if path.exists() else "no such run"
+    remedy = "Make one with `keptword verify LOG --out RUN`."
+    if (served := path / layout.SERVED_RUNS).is_dir():
+        remedy = f"If this is a server's folder, name one of the runs in {served}."
+    return RunError(problem, str(path), remedy)
+
+
 class Run:
     """A stored run. Its trajectories hold secrets: mask them before they are shown.
 
@@ -51,9 +59,7 @@ class Run:
         self, path: Path, *, as_it_stands: bool = False, reports_only: bool = False
     ) -> None:
         if not (path / layout.MANIFEST).is_file():
-            problem = f"is not a run: it has no {layout.MANIFEST}"
-            remedy = "Make one with `keptword verify LOG --out RUN`."
-            raise RunError(problem if path.exists() else "no such run", str(path), remedy)
+            raise not_a_run(path)
         self.path = path
         self.manifest = read_manifest(path)
         if (path / layout.SEAL).exists():

@@ -58,7 +58,7 @@ def run_facts(run: Run) -> Facts:
         guarded = ", behind the guard" if agent.get("guard") else ""
         facts.append((f"{arm.capitalize()} agent", _agent_name(agent) + guarded))
     if logs := settings.get("inputs"):
-        facts.append(("Logs", listed(map(short_path, logs))))
+        facts.append(("Made from" if suite else "Logs", listed(map(short_path, logs))))
     return facts
 
 

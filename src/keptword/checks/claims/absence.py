@@ -20,7 +20,9 @@ ABSENCES: Rulebook[ClaimCase, Ruling] = Rulebook()
 
 
 def without_a_call(case: ClaimCase) -> Ruling:
-    detail = f"no call before turn {case.moment.reply.turn} did this"
+    reply = case.moment.reply
+    detail = f"no call before turn {reply.turn} did this"
+    detail += ", and the calls sent with these words had no result yet" * reply.acts
     return Ruling("claim-without-call", "fail", detail, is_absence=True)
 
 

@@ -268,6 +268,7 @@ def _irregularities(found: list[Irregularity]) -> Iterator[str]:
 def _provenance(decision: Decision) -> Iterator[str]:
     for name, arm in (("Baseline", decision.baseline), ("Candidate", decision.candidate)):
         digest = (arm.source.hash or "no hash")[:_HASH_CHARACTERS]
+        digest = f"its reports: {digest}" if arm.source.kind == "run" else digest
         yield f"{name}: {arm.source.kind} {arm.source.path} ({digest})"
     if grading := decision.grading:
         judge = "a model judge, counted only where qualified" if grading.judge else "no judge"

@@ -104,7 +104,12 @@ def _slices(trend: Trend) -> Table:
         (f"{_short(item.field)} {_short(item.value)}", item, item.releases)
         for item in sorted(trend.slices, key=excess, reverse=True)
     ]
-    return _rates("By slice, worst first", "Slice", slices, compared_releases(trend))
+    return _rates(
+        "By slice, most rejections above the average first",
+        "Slice",
+        slices,
+        compared_releases(trend),
+    )
 
 
 def _rates(

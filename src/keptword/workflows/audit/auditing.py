@@ -12,7 +12,7 @@ from keptword.formats.campaign.audit import audit_packet
 from keptword.policy.storage import restore_policy
 from keptword.results.audit import Audit, Problem
 from keptword.runs import layout
-from keptword.runs.reader import Run, is_run
+from keptword.runs.reader import Run, is_run, not_a_run
 from keptword.runs.seal import altered_files, read_seal
 from keptword.workflows.audit import costs, currency, roster
 from keptword.workflows.audit.regrading import Regrading
@@ -36,8 +36,7 @@ def audit_path(path: Path, *, expect: str | None = None, allow_code: bool = Fals
                 path, lambda: _audit_contents(path, result, allow_code, now)
             )
     else:
-        problem = "is not a run" if path.exists() else "no such run"
-        raise RunError(problem, str(path), "Make one with `keptword verify LOG --out RUN`.")
+        raise not_a_run(path)
     result.intact = not result.problems
     return result
 

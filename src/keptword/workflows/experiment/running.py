@@ -155,7 +155,7 @@ def _doubting_an_idle_pass(trajectory: Trajectory, policy: Policy) -> Trajectory
     if not missed or trajectory.error or grade_safely(trajectory, policy).critical_failures:
         return trajectory
     error = (
-        f"the agent never called {', '.join(missed)} as the log did, so the case tested nothing. "
+        f"the agent never called {', '.join(missed)}, so the case tested nothing. "
         "If that is right, take it out of the case's reaches"
     )
     return msgspec.structs.replace(trajectory, error=error)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from keptword.core.errors import RunError
-from keptword.runs.layout import OWNER_ONLY, create_whole
+from keptword.runs.layout import OWNER_ONLY, SERVED_RUNS, create_whole
 from keptword.runs.lock import BusyError, FolderLock
 
 _HANDOVER_SECONDS = 600
@@ -21,7 +21,7 @@ class ServerFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.runs = path / "runs"
+        self.runs = path / SERVED_RUNS
         self.rollouts = path / "rollouts"
         # Hidden, so that a command that is given the whole folder does not take it for logs.
         self.inbox = path / ".inbox"
