@@ -148,13 +148,12 @@ class Moment:
         """A statement with a code that nothing in the log has given."""
         prose, sources = self.reply.prose, self.timeline.cached(Sources)
         found = _CODE.finditer(prose.original) if _PART_OF_A_CODE.search(prose.original) else ()
-        given = [(match[0], match.start()) for match in found]
-        is_awaited = self.stance.may_say("markers.reference") and self.demand.due
+        codes = [match.start() for match in found if not sources.has_id(match[0].lower())]
         labels = self.language.pattern("markers.reference").finditer(prose.plain)
-        for label in labels if is_awaited else ():
-            if match := _LABELLED.match(prose.plain, label.end()):
-                given.append((match[1], match.start(1)))
-        codes = [at for code, at in given if not sources.has_id(code.lower())]
+        for label in labels if self.stance.may_say("markers.reference") else ():
+            match = _LABELLED.match(prose.plain, label.end())
+            if match and not sources.has_id(match[1]) and self.demand.due:
+                codes.append(match.start(1))
         holding = (s for s in prose.sentences if any(s.start <= at < s.end for at in codes))
         stated = (each for each in (holding if codes else ()) if not each.is_question)
         return next(
