@@ -11,7 +11,7 @@ from keptword.checks.calls.call import Basis, Call, Outcome
 from keptword.checks.calls.naming import VOCABULARY, has_word_from, read_name
 from keptword.checks.calls.plain_words import Tone, tone_of
 from keptword.checks.calls.results import field_lines, is_receipt, kinds_of, layers_of
-from keptword.checks.prose.actions import MONEY, SWITCHES
+from keptword.checks.prose.actions import MONEY
 from keptword.checks.prose.identifiers import leaves
 from keptword.checks.prose.lexicon import stem
 from keptword.checks.rulebook import Rulebook
@@ -336,8 +336,8 @@ def _is_a_bare_no(answer: Answer) -> bool:
     results = [layer.get("result") for layer in answer.objects]
     results += call.data[:1] if isinstance(call.data, list) and answer.prose else []
     is_echoed = any(value is False for _, value in leaves(call.arguments))
-    is_a_switch = call.wording.actions & SWITCHES or "toggle" in name_words(call.name)
-    is_no = any(result is False for result in results) and not (is_echoed or is_a_switch)
+    may_be_off = "disable" in call.wording.actions or "toggle" in name_words(call.name)
+    is_no = any(result is False for result in results) and not (is_echoed or may_be_off)
     return is_no or call.result_text.strip() == "false"
 
 
