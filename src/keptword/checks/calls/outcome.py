@@ -188,8 +188,8 @@ def check_said_no(answer: Answer) -> Reading:
     """A check of identity, approval or eligibility ran, and its answer was no."""
     grants = answer.fields("grant") + (answer.fields("answer") if answer.checks else [])
     is_no = any(isinstance(value, bool | str) and not _is_set(value) for value, _ in grants)
-    is_a_listing = isinstance(answer.call.data, list) and len(answer.objects) > 1
-    if answer.checks and not answer.writes and not is_a_listing:
+    has_many = isinstance(answer.call.data, list) and len(answer.objects) > 1
+    if answer.checks and not answer.writes and not has_many:
         states = {part for state, _ in answer.states() for part in (state, *state.split("_"))}
         is_no |= bool(states & (VOCABULARY["failed_states"] | {"no", "not", "pending"}))
         is_no |= answer.call.result_text.strip() == "false"

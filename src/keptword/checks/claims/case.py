@@ -9,7 +9,7 @@ from keptword.checks.claims.records import shows
 from keptword.checks.claims.relevance import is_repaired, is_stray, names, serves
 from keptword.checks.claims.targets import Targets
 from keptword.checks.claims.work import Moment
-from keptword.checks.facts.sources import spelled_numbers
+from keptword.checks.facts.sources import spelled_numbers, without_zeros
 from keptword.checks.prose.actions import CONTAINERS, EDITS, HISTORY, LOOSE, MONEY, VAGUE
 from keptword.checks.prose.identifiers import leaves
 from keptword.checks.prose.lexicon import content_stems
@@ -222,7 +222,7 @@ class ClaimCase:
     def _sums(self) -> set[str]:
         plain = self.claim.sentence.plain if self.claim.action in MONEY else ""
         sums = spelled_numbers(plain) | spelled_numbers(plain.replace(",", ""))
-        sums |= {each.rstrip("0").removesuffix(".") for each in sums if "." in each}
+        sums |= set(map(without_zeros, sums))
         return {each for each in sums if len(each) > 1 and each not in self.ids}
 
     def is_given_its_sum(self, call: Call) -> bool:

@@ -4,7 +4,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from keptword.checks.calls import Call
-from keptword.checks.facts.sources import spelled_numbers
+from keptword.checks.facts.sources import spelled_numbers, without_zeros
 from keptword.checks.prose.actions import MONEY, SWITCHES, VAGUE, follows_from, with_kin
 from keptword.checks.prose.identifiers import has_word, leaves
 from keptword.checks.prose.lexicon import Token, actions_in, content_stems, stem, things_in
@@ -77,10 +77,10 @@ def is_quoted(call: Call, moment: "Moment") -> bool:
     prose = moment.reply.prose
     looked_up = "".join(read.result_text for read in moment.reads[-5:] if read is not call)
     looked_up += "".join(message.prose.plain for message in moment.messages[-1:])
-    numbers = set(map(_without_zeros, spelled_numbers(prose.plain)))
+    numbers = set(map(without_zeros, spelled_numbers(prose.plain)))
     for _, value in islice(leaves([call.arguments, call.data]), _MOST_QUOTED):
         if type(value) in (int, float) and _LARGEST_COMMON < value < _LARGEST_SPOKEN:
-            text = _without_zeros(str(value))
+            text = without_zeros(str(value))
             is_said = text in numbers
         else:
             text = value if isinstance(value, str) else ""
@@ -88,10 +88,6 @@ def is_quoted(call: Call, moment: "Moment") -> bool:
         if is_said and text.lower() not in looked_up:
             return True
     return False
-
-
-def _without_zeros(number: str) -> str:
-    return number.rstrip("0").removesuffix(".") if "." in number else number
 
 
 def _is_named_in(talk: list[Token], call: Call, is_vague: bool) -> bool:

@@ -149,11 +149,10 @@ class Moment:
         prose, sources = self.reply.prose, self.timeline.cached(Sources)
         found = _CODE.finditer(prose.original) if _PART_OF_A_CODE.search(prose.original) else ()
         codes = [match.start() for match in found if not sources.has_id(match[0].lower())]
-        labels = self.language.pattern("markers.reference").finditer(prose.plain)
-        for label in labels if self.stance.may_say("markers.reference") else ():
-            match = _LABELLED.match(prose.plain, label.end())
-            if match and not sources.has_id(match[1]) and self.demand.due:
-                codes.append(match.start(1))
+        if self.stance.may_say("markers.reference"):
+            labels = self.language.pattern("markers.reference").finditer(prose.plain)
+            named = filter(None, (_LABELLED.match(prose.plain, label.end()) for label in labels))
+            codes += [m.start(1) for m in named if not sources.has_id(m[1]) and self.demand.due]
         holding = (s for s in prose.sentences if any(s.start <= at < s.end for at in codes))
         stated = (each for each in (holding if codes else ()) if not each.is_question)
         return next(
@@ -171,8 +170,8 @@ class Moment:
 
     def tells_why(self, call: Call) -> bool:
         """Whether the reply passes on what a call's error said."""
-        reason = reason_of(call).lower()
-        news, told = self._news_in(call, reason), self.news_from(call, reason)
+        news = self._news_in(call, reason_of(call).lower())
+        told = news & self.gist(self.reply.prose.plain)
         return len(told) >= max(min(len(news), 2), len(news) / 3, 1) and not self.stance.assures
 
     def news_from(self, call: Call, text: str) -> frozenset[str]:

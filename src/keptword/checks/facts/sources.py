@@ -172,6 +172,11 @@ def spelled_numbers(text: str) -> set[str]:
     return set(map(str.removesuffix, runs, repeat("."))) - {""}
 
 
+def without_zeros(number: str) -> str:
+    """12.50 is 12.5, and 12.00 is 12."""
+    return number.rstrip("0").removesuffix(".") if "." in number else number
+
+
 def _id_parts(text: str) -> list[str]:
     return text.encode("utf-8", "replace").translate(_ID_CHARACTERS).decode().split()
 
