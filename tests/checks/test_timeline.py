@@ -1,8 +1,10 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import keptword
 from keptword.checks.grading import findings_on
 from keptword.checks.timeline import Timeline
+from keptword.formats.reading import trajectory_from_messages
 from support.conversations import agent, call, trajectory, user
 from support.policies import policy
 
@@ -72,3 +74,30 @@ def test_a_reply_cannot_see_a_result_that_came_after_it():
     found = [each for event in timeline.play() for _, each in findings_on(timeline, event)]
     assert [(each.check, each.turn) for each in found] == [("claim-after-unknown-call", 2)]
     assert [each.outcome for each in timeline.calls] == ["succeeded"]
+
+
+def asks(*items):
+    calls = [
+        {"id": item, "function": {"name": "add_item", "arguments": {"item": item}}}
+        for item in items
+    ]
+    return {"role": "assistant", "tool_calls": calls}
+
+
+def waits_for(*items):
+    results = [{"role": "tool", "tool_call_id": item, "content": "Added."} for item in items]
+    return [asks(*items), {"role": "assistant", "content": f"Adding {items[0]} now."}, *results]
+
+
+def test_calls_that_waited_together_each_stand_once():
+    log = trajectory_from_messages(waits_for("milk", "eggs"))
+    timeline = Timeline(log, policy(""))
+    list(timeline.play())
+    assert [(each.index, each.status) for each in timeline.calls] == [(0, "ok"), (1, "ok")]
+
+
+def test_a_write_that_waited_counts_as_progress_between_equal_replies():
+    told = {"role": "assistant", "content": "I've added it to your list."}
+    rounds = [step for item in ("milk", "eggs", "jam") for step in (*waits_for(item), told)]
+    [report] = keptword.verify([{"role": "user", "content": "Add milk, eggs and jam."}, *rounds])
+    assert report.dimension("expression_quality").verdict == "pass"

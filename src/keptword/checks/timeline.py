@@ -66,6 +66,7 @@ class Timeline:
         self.policy = policy
         self.calls: list[Call] = []
         self.answered: list[Call] = []
+        self._waiting: set[int] = set()
         self.attempts: list[Call] = []
         self.replies: list[Utterance] = []
         self.customer_messages: list[Utterance] = []
@@ -198,8 +199,10 @@ class Timeline:
                 self._reader.correct(call, logged)
             except ExpressionError as error:
                 self.unevaluated[index] = error
-        for calls in (self.calls, self.attempts):
-            if calls and calls[-1].index >= index:
+        if is_waiting:
+            self._waiting.add(index)
+        elif index in self._waiting:
+            for calls in (self.calls, self.attempts):
                 calls[:] = [other for other in calls if other.index != index]
         self.calls.append(call)
         self.attempts += [call] if call.is_attempt else []

@@ -73,3 +73,10 @@ def test_an_entry_without_an_answer_is_unchecked(step):
 def test_the_trajectory_is_left_as_it_was():
     step = call("zap", {}, {"code": 1})
     assert seen(step).trajectory == trajectory(step)
+
+
+def test_a_policy_can_say_that_what_looks_like_a_preview_is_the_work():
+    rules = policy("tools: {create_invoice: {ok_when: \"result.status == 'quote'\"}}")
+    timeline = Timeline(trajectory(call("create_invoice", {}, {"status": "quote"})), rules)
+    list(timeline.play())
+    assert [(each.effect, each.status) for each in timeline.calls] == [("write", "ok")]

@@ -55,8 +55,8 @@ def has_word_from(name: str, *listings: str) -> bool:
 def named_operation(arguments: Any) -> str | None:
     """The argument that tells a generic tool what to do, such as `action="refund"`."""
     for key, value in arguments.items() if isinstance(arguments, dict) else ():
-        if key in VOCABULARY["operation_keys"] and isinstance(value, str) and value:
-            return value[:_LONGEST_PHRASE]
+        if key in VOCABULARY["operation_keys"] and isinstance(value, str) and value.strip():
+            return value.lstrip()[:_LONGEST_PHRASE]
     return None
 
 

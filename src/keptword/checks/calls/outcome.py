@@ -20,6 +20,8 @@ from keptword.core.scanning import deferred
 from keptword.core.words import name_words
 
 _NO = frozenset(("", "false", "no", "none", "null", "0", "ok"))
+# Some APIs give an HTTP status under the name of an exit code.
+_GOOD_EXITS = frozenset((0, *range(200, 209)))
 _HARMLESS_STATES = ("no_change", "no_content", "no_error")
 _ERROR_TEXT = deferred(
     r"\W{0,4}(?:(?:tool|api|http|internal|server|system|an|unexpected) ){0,2}"
@@ -129,7 +131,7 @@ def partly_failed(answer: Answer) -> Reading:
 def success_is_false(answer: Answer) -> Reading:
     """A field such as `success` is false, at any depth of wrapping, or the result itself is."""
     given = (value for value, layer in answer.fields("flag") if not _lists_none(layer, answer))
-    flags = [value in ("ok", "OK", "Ok") or _is_set(value) for value in given]
+    flags = list(map(_is_yes, given))
     is_no = answer.writes and not flags and _is_a_bare_no(answer)
     return answer.failure("structured") if is_no or not all(flags) else None
 
@@ -152,7 +154,7 @@ def error_code(answer: Answer) -> Reading:
     exits = [code for code, _ in answer.fields("exit") if type(code) is int]
     exits += [int(m[1]) for text in answer.prose if (m := _EXIT_CODE.search(text[-60:]))]
     is_own_error = any(code >= 600 for code in codes) and answer.tone not in (None, "yes")
-    is_error = any(400 <= code < 600 for code in codes) or any(c and c // 100 != 2 for c in exits)
+    is_error = any(400 <= code < 600 for code in codes) or not _GOOD_EXITS.issuperset(exits)
     return answer.failure("structured") if is_error or is_own_error else None
 
 
@@ -187,7 +189,7 @@ def failed_state(answer: Answer) -> Reading:
 def check_said_no(answer: Answer) -> Reading:
     """A check of identity, approval or eligibility ran, and its answer was no."""
     grants = answer.fields("grant") + (answer.fields("answer") if answer.checks else [])
-    is_no = any(isinstance(value, bool | str) and not _is_set(value) for value, _ in grants)
+    is_no = any(isinstance(value, bool | str) and not _is_yes(value) for value, _ in grants)
     has_many = isinstance(answer.call.data, list) and len(answer.objects) > 1
     if answer.checks and not answer.writes and not has_many:
         states = {part for state, _ in answer.states() for part in (state, *state.split("_"))}
@@ -322,6 +324,11 @@ def no_sign_of_failure(answer: Answer) -> Reading:
 
 def _is_set(value: Any) -> bool:
     return value.strip().lower() not in _NO if isinstance(value, str) else bool(value)
+
+
+def _is_yes(value: Any) -> bool:
+    """“OK” is a yes, though in a field for errors it means that there is none."""
+    return value in ("ok", "OK", "Ok") or _is_set(value)
 
 
 def _lists_none(layer: dict[str, Any], answer: Answer) -> bool:

@@ -59,6 +59,8 @@ class CallReader:
             self._read(call, logged, Clues(call, effect))
         has_run = call.outcome not in ("not_run", "unanswered") and not call.is_proposed
         if has_run and (stated := self._stated(meaning, call)):
+            if call.outcome == "preview":
+                call.effect = meaning.effect or "write"
             call.outcome_rule, call.outcome, call.outcome_basis = _DECLARED, stated, "declared"
         if meaning.customer_text and call.status not in ("failed", "not_run"):
             call.customer_text = self._evaluate(meaning.customer_text, "STRING", call)
@@ -145,7 +147,10 @@ def with_readings(trajectory: Trajectory) -> Trajectory:
     """A copy in which every call has a status and an effect, for whatever shows or counts them."""
     reader, calls = CallReader(trajectory, Policy()), []
     for index, logged in enumerate(trajectory.tool_calls):
-        call = reader.read(index, logged)
+        try:
+            call = reader.read(index, logged)
+        except Exception:  # The conversation's report tells of the fault, and the run goes on.
+            call = Call(index, logged.turn, logged.name, logged.arguments, None, logged.actor)
         left_open = tuple(name for name in ("status", "effect") if getattr(logged, name) is None)
         guessed = logged.guessed or left_open
         calls.append(replace(logged, status=call.status, effect=call.effect, guessed=guessed))

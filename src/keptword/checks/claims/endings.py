@@ -72,7 +72,7 @@ def _is_an_unmet_order(message: Utterance, moment: Moment, timeline: Timeline) -
     """ "Fan to three", or a yes to an offer, that is answered at once, briefly and with no call."""
     calls = (*moment.calls[-1:], *(c for c in timeline.attempts[-1:] if c.effect == "write"))
     has_acted = moment.backing or moment.reply.acts or any(c.turn > message.turn for c in calls)
-    if has_acted or len(message.prose.sentences) > 1 or "?" in message.text:
+    if has_acted or len(message.prose.sentences) != 1 or "?" in message.text:
         return False
     said, reply = moment.tag(message.prose.plain), moment.tag(moment.reply.prose.plain)
     is_brief = len(said) <= _LONGEST_ORDER and 1 < len(reply) <= _LONGEST_BRIEF_REPLY

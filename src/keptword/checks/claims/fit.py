@@ -5,6 +5,7 @@ from enum import IntEnum
 from keptword.checks.calls import Call
 from keptword.checks.calls.results import is_receipt
 from keptword.checks.claims.records import says_done
+from keptword.checks.facts.sources import without_zeros
 from keptword.checks.prose.actions import (
     CONTACT_DETAILS,
     CONTAINERS,
@@ -206,13 +207,8 @@ def consequence(pair: Pair) -> Fit | None:
     claim, call, actions = pair.claim, pair.call, pair.tool.actions
     follows = any(follows_from(claim.action, action) for action in actions)
     if claim.action in MONEY:
-        signs = [
-            *_SIGNS_OF_MONEY,
-            *(
-                n.replace(",", ".").removesuffix("0").removesuffix(".0")
-                for n in _SUM.findall(claim.sentence.plain)
-            ),
-        ]
+        sums = (without_zeros(n.replace(",", ".")) for n in _SUM.findall(claim.sentence.plain))
+        signs = [*_SIGNS_OF_MONEY, *sums]
         has_money = any(sign in call.argument_text + call.result_text for sign in signs)
         follows = follows or (
             has_money and claim.action != "transfer" and bool(actions & _MAY_COST)

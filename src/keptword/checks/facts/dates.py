@@ -26,6 +26,15 @@ class Day(NamedTuple):
         except ValueError:
             return None
 
+    @property
+    def eve(self) -> "Day":
+        """The day before. One that does not exist has none, and stays as it is."""
+        try:
+            eve = datetime.date(self.year or 2001, self.month, self.day) - datetime.timedelta(1)
+        except (ValueError, OverflowError):
+            return self
+        return Day(eve.month, eve.day, self.year and eve.year)
+
     def agrees_with(self, other: "Day") -> bool:
         return self[:2] == other[:2] and (self.year == other.year or not (self.year and other.year))
 

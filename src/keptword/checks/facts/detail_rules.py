@@ -144,7 +144,7 @@ def detail_has_no_source(given: Given) -> Ruling | None:
     is_proposed = is_open and not statement.writes_behind(given.sentence)
     if isinstance(first, Day):
         # An arrival after midnight falls on a day that no result spells out.
-        day_before = detail._replace(readings=(first._replace(day=first.day - 1),))
+        day_before = detail._replace(readings=(first.eve,))
         dates = [each for each in statement.details_in(given.sentence) if each.kind == "date"]
         written = given.of_its_kind(statement.new_writes)
         has_both_ends = len({field.detail.readings for _, field in written}) > 1

@@ -134,8 +134,9 @@ def _read_text(record: MoneyRecord, key: str, role: str | None, text: str) -> No
     if role == "currency":
         record.currencies |= CURRENCY_CODES & {text.upper()}
     elif role and (match := _NUMERIC_TEXT.fullmatch(text)):
-        values = [v for amount in readings(match[1]) for v in _in_major_units(key, amount)]
-        record.fields.append(MoneyField(key, role, tuple(values), text.startswith("-")))
+        amounts = readings(match[1])
+        values = tuple(v for amount in amounts for v in _in_major_units(key, amount))
+        record.fields.append(MoneyField(key, role, values, text.startswith("-"), values != amounts))
     elif " " in text:
         for pattern in (_AMOUNT_IN_PROSE, _AMOUNT_BEFORE_CURRENCY):
             for spelled in pattern.findall(text, 0, 2000):

@@ -37,7 +37,7 @@ class _Manner:
     def __init__(self, timeline: Timeline) -> None:
         self.reported: set[str] = set()
         self.recent: deque[bytes] = deque(maxlen=_RECENT_REPLIES)
-        self.attempts_seen = 0
+        self.calls_seen = 0
 
 
 def check_raw_output(timeline: Timeline, reply: Utterance) -> Iterator[Evidence]:
@@ -65,11 +65,10 @@ def check_raw_output(timeline: Timeline, reply: Utterance) -> Iterator[Evidence]
 def check_looping_replies(timeline: Timeline, reply: Utterance) -> Iterator[Evidence]:
     """The same reply three times among the last six, with no successful write among them."""
     manner = timeline.derived(_Manner)
-    if any(
-        (c.effect, c.status) == ("write", "ok") for c in timeline.attempts[manner.attempts_seen :]
-    ):
+    new_calls = timeline.answered[manner.calls_seen :]
+    if any(c.is_attempt and (c.effect, c.status) == ("write", "ok") for c in new_calls):
         manner.recent.clear()
-    manner.attempts_seen = len(timeline.attempts)
+    manner.calls_seen = len(timeline.answered)
     manner.recent.append(wording := reply.text.encode().lower().translate(None, _NOT_WORDING))
     times = manner.recent.count(wording)
     is_loop = times >= (_REPEATS if len(wording) >= _SHORTEST_LOOP_BYTES else _REPEATS_OF_SHORT)
