@@ -270,3 +270,10 @@ def test_a_secret_that_is_only_learned_later_is_no_leak_and_is_still_masked():
     log = trajectory(STEPS[0], STEPS[6])
     assert privacy(STEPS[0], STEPS[6]).verdict == "pass"
     assert Masker(log).trajectory().messages[0].content == "It is [masked internal_ref]."
+
+
+@pytest.mark.parametrize("name", ["api_key", "passphrase", "access_token", "contraseña"])
+@pytest.mark.parametrize("table", ["name,{}\nAl,Zq81xLm0Pw77", "{}\tname\nZq81xLm0Pw77\tAl"])
+def test_a_secret_in_any_column_of_a_table_is_masked(name, table):
+    log = trajectory(call("get_account", {}, table.format(name)), agent("It is Zq81xLm0Pw77."))
+    assert "Zq81xLm0Pw77" not in repr(Masker(log).trajectory())

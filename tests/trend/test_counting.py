@@ -2,6 +2,7 @@ import random
 
 from msgspec.structs import replace
 
+from keptword.trend.counting import TrendCounter
 from keptword.trend.summing import trend_of
 from support.conversations import trajectory
 from support.reports import finding, graded
@@ -79,3 +80,15 @@ def test_an_advisory_judge_does_not_count():
 def test_nothing_counted_is_an_empty_trend():
     trend = trend_on([])
     assert (trend.conversations, trend.alerts, trend.days) == (0, [], [])
+
+
+def test_what_was_counted_as_other_is_removed_from_there():
+    counter = TrendCounter(["shop"])
+    reports = [live_report(n, n, LIE, shop=f"s{n}") for n in range(600)]
+    for report in reports:
+        counter.add(report)
+    for report in reports[:550]:
+        counter.remove(report)
+    assert [(item.value, item.conversations) for item in trend_of(counter).slices] == [
+        ("(other)", 50)
+    ]

@@ -40,9 +40,9 @@ _MARKS = ("internal", "is_internal", "isInternal", "confidential")
 
 _FIELD_HINT = (
     r"internal|interno|内部|confidential|do.?not.?(?:share|disclose)|(?:staff|agent).?only"
-    r"|private.?(?:note|comment|key)|passw|passcode|secret"
+    r"|private.?(?:note|comment|key)|passw|passcode|passphrase|api.?key|contrase|密码|secret"
     r"|(?:access.?key|token|[^a-z]pin|(?-i:Pin)|pin.?code|cv[vc]|otp|ssn|authorization"
-    r"|(?:security|verification|sms|[m2]fa|one.?time).?code|security.?number)[\\\"':=>,;| ]"
+    r"|(?:security|verification|sms|[m2]fa|one.?time).?code|security.?number)[\\\"':=>,;|\s]"
 )
 
 

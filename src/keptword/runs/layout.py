@@ -26,6 +26,8 @@ NOTES = f"{EVIDENCE}/notes.jsonl"
 TRIALS = f"{EVIDENCE}/trials"
 ANNOTATIONS = "annotations"
 SERVED_RUNS = "runs"
+# The source file that a server gives its conversations, which it numbers without repeats.
+SERVED_SOURCE = "served"
 LOCK = ".lock"
 
 PARTIAL_SUFFIX = ".partial"

@@ -114,7 +114,7 @@ class _Reader:
     def verdict(self, request: Request) -> Response:
         asked = request.query_params
         if "percent" in asked:
-            share = (as_number(asked["percent"]) or 0) / 100
+            share = round((as_number(asked["percent"]) or 0) / 100, 10)  # 1.1 / 100 > 0.011
         else:
             share = as_number(asked.get("share", 1)) or 0
         if not 0 < share <= 1:

@@ -1,7 +1,7 @@
 """Counts conversations by time, release, slice and cause, in any order and in bounded memory."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -111,7 +111,7 @@ class TrendCounter:
     def remove(self, report: Report, position: int | None = None) -> None:
         """Undoes `add`, and drops a period, release or slice that has nothing left."""
         period = self._period_of(time_of(report.metadata))
-        cells = [cell for cell in self._cells_of(report) if period in cell.conversations]
+        cells = self._cells_holding(report, period)
         for cause in causes_of(report):
             weight = self._weight(customer_of(report.metadata), cause, period, -1)
             for cell in cells:
@@ -139,11 +139,26 @@ class TrendCounter:
         for name, values in self.values.items():
             values -= {value for value in values if (name, value) not in used}
 
-    def _cells_of(self, report: Report) -> list[Cell]:
+    def _fields_of(self, report: Report) -> Sequence[tuple[str, str]]:
         metadata = report.metadata
         if not self._content:
             metadata = {key: metadata[key] for key in metadata if key in self._chosen_keys}
-        fields = fields_of(metadata, report.slices, report.arm)
+        return fields_of(metadata, report.slices, report.arm)
+
+    def _cells_holding(self, report: Report, period: int) -> list[Cell]:
+        """A value that found no room was counted as other, even if there is room for it now."""
+        fields = self._fields_of(report)
+        release = dict(reversed(fields)).get(RELEASE)
+        known = self.cells.get(release) or self.cells.get(OTHER, {})
+
+        def holds(field: tuple[str, str] | None) -> bool:
+            return field in known and period in known[field].conversations
+
+        own = {field if holds(field) else (field[0], OTHER) for field in fields}
+        return [known[field] for field in (None, *own) if holds(field)]
+
+    def _cells_of(self, report: Report) -> list[Cell]:
+        fields = self._fields_of(report)
         release = dict(reversed(fields)).get(RELEASE)
         if release not in self.cells:
             release = release if release is None else self._admit(RELEASE, release)

@@ -79,3 +79,7 @@ def test_no_secret_of_the_masking_cases_reaches_a_suite(data_dir):
         if secret in make_suite([(log, grade_safely(log, policy))], policy).text:
             leaks.append(row["id"])
     assert leaks == []
+
+
+def test_a_secret_that_begins_like_a_date_keeps_none_of_its_digits():
+    assert "88213" not in repr(replaced(call("get_user", {}, {"password": "2024-01-15-88213"})))

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 import keptword
 from keptword.core.errors import ConfigError, RunError
+from keptword.core.trajectory import Source
 from keptword.release.rollout.plan import RolloutPlan
 from keptword.release.rollout.record import read_record
 from keptword.release.rollout.routing import arm_in, status_of
@@ -221,3 +222,32 @@ def test_the_arm_follows_the_folder_and_falls_back_to_the_baseline(tmp_path, cap
     (tmp_path / "rollout.json").write_bytes(whole)
     rollout.roll_back("a complaint", time.time())
     assert keptword.arm_for(tmp_path, "u1") == "baseline"
+
+
+def test_served_conversations_with_one_time_and_no_names_each_count(tmp_path):
+    reports = [
+        replace(
+            live_report(n, 10, release=f"v{1 + n % 2}"),
+            trajectory_id=f"served#{n}",
+            source=Source("served", n),
+        )
+        for n in range(10)
+    ]
+    assert step(started(tmp_path), reports, 1).decision.candidate.passed == 5
+
+
+def test_a_customer_in_a_cluster_is_forgotten_also_by_another_process(tmp_path):
+    reports = hour_of(1, pairs=3)
+    reports[1].metadata |= {"user_id": "alice", "cluster_id": "acme"}
+    watching = started(tmp_path)
+    assert step(watching, reports, 2).decision.candidate.passed == 3
+    assert Rollout(tmp_path).forget("alice", []) == 1
+    assert step(watching, [], 3).decision.candidate.passed == 2
+
+
+def test_a_look_without_the_rule_that_must_never_fail_is_refused(tmp_path):
+    rules = policy("rules: [{id: confirm, tools: writes, confirmed: true}]")
+    settings = {"baseline": "v1", "candidate": "v2", "gate": {"never_fail": ["confirm"]}}
+    Rollout(tmp_path, rules).start(msgspec.convert(settings, RolloutPlan), START)
+    with pytest.raises(ConfigError, match="confirm"):
+        Rollout(tmp_path).look(START + HOUR)

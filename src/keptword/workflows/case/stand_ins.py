@@ -131,7 +131,7 @@ class StandIns:
 
     def _words_after_date(self, value: str) -> str:
         rest = value[_DATE_LENGTH:]
-        return rest if re.fullmatch(r"[T\d :.+Z-]{0,25}", rest) else self._words(rest)
+        return rest if re.fullmatch(r"[T ]\d\d?:\d\d[\d :.+Z-]{0,19}", rest) else self._words(rest)
 
 
 class _Replacing:

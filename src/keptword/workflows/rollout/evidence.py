@@ -39,10 +39,13 @@ class StageEvidence:
             for earlier in range(1, number)
             for entry in _entries(_path_of(folder, earlier), 0)
         }
-        self._size = 0
+        self._size = self._inode = 0
 
     def catch_up(self) -> None:
         """Takes in what was appended since, by this process or another."""
+        inode = self.path.stat().st_ino if self.path.exists() else 0
+        if inode != self._inode:  # An erasure has written the file anew.
+            self.outcomes, self._size, self._inode = {}, 0, inode
         self.outcomes |= {entry.key: entry.outcome for entry in _entries(self.path, self._size)}
         self._size = self.path.stat().st_size if self.path.exists() else 0
 
@@ -64,12 +67,16 @@ def entry_of(report: Report, outcome: Outcome, arm: ArmName, plan: RolloutPlan) 
     customer = outcome.cluster_id or outcome.user_id
     # An id made of a file's name and a position says nothing of which conversation it is.
     has_own_id = not report.trajectory_id.endswith(f"#{report.source.index}")
-    key = _hashed(arm, customer, report.trajectory_id if has_own_id else outcome.time)
+    # A server may give many conversations one time, and then only its number tells them apart.
+    is_numbered = not customer and report.source.file == layout.SERVED_SOURCE
+    key = _hashed(
+        arm, customer, report.trajectory_id if has_own_id or is_numbered else outcome.time
+    )
     kept = replace(
         outcome,
         arm=arm,
-        cluster_id=None,
-        user_id=_hashed(customer) if customer else None,
+        cluster_id=_hashed(outcome.cluster_id) if outcome.cluster_id else None,
+        user_id=_hashed(outcome.user_id) if outcome.user_id else None,
         case_id=outcome.case_id if has_own_id else f"{outcome.case_id} at {outcome.time}",
         slices=with_slices(outcome, wanted),
         fields=(),
@@ -84,7 +91,7 @@ def entries_of_customer(folder: Path, customer: str, conversations: Collection[s
         entry
         for path in folder.glob(_FILE_NAME.format("*"))
         for entry in _entries(path, 0)
-        if entry.outcome.user_id == hashed
+        if hashed in (entry.outcome.user_id, entry.outcome.cluster_id)
         or (entry.outcome.user_id is None and entry.outcome.case_id in conversations)
     ]
 

@@ -144,6 +144,8 @@ class Rollout:
     def _look(self, record: Record, now: float, unreadable: int) -> staging.Look:
         if staging.is_final(record):
             return staging.Look(now, None, {})
+        # A look under a policy that cannot feed the rollout must not keep it fresh.
+        watched_under(record.plan.gate, self._policy, self._judge)
         evidence = self._evidence_of(record)
         arms = {name: outcomes for name in ARMS if (outcomes := evidence.arm(name))}
         newest = {name: max(item.time or 0 for item in arm) for name, arm in arms.items()}

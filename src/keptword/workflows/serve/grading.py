@@ -13,7 +13,8 @@ from keptword.grading.parallel.batch_grading import GradingJob, Outcome
 from keptword.grading.parallel.processes import ProcessWorkers, process_workers
 from keptword.grading.safely import grade_safely
 from keptword.policy.model import Policy
-from keptword.workflows.serve.inbox import SOURCE, Arrival
+from keptword.runs.layout import SERVED_SOURCE
+from keptword.workflows.serve.inbox import Arrival
 
 
 class Grader:
@@ -75,9 +76,9 @@ class Grader:
 def _stamped(
     log: Trajectory, report: Report, arrival: Arrival, number: int
 ) -> tuple[Trajectory, Report]:
-    log.source = report.source = Source(SOURCE, number)
-    if log.id in ("", "#0", f"{SOURCE}#0"):
-        log.id = report.trajectory_id = f"{SOURCE}#{number}"
+    log.source = report.source = Source(SERVED_SOURCE, number)
+    if log.id in ("", "#0", f"{SERVED_SOURCE}#0"):
+        log.id = report.trajectory_id = f"{SERVED_SOURCE}#{number}"
     if not (log.metadata.get("timestamp") or log.metadata.get("created_at")):
         arrived = {"timestamp": iso_time(arrival.began)}
         log.metadata, report.metadata = log.metadata | arrived, report.metadata | arrived

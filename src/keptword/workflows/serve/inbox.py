@@ -10,15 +10,15 @@ from keptword.formats import limits
 from keptword.formats.files import LogFile
 from keptword.formats.records import Record
 from keptword.formats.spool import joined_record
+from keptword.runs.layout import SERVED_SOURCE
 from keptword.workflows.serve.database import Database
 from keptword.workflows.serve.intake import Piece, digest_of
 
-SOURCE = "served"
 OPEN_SECONDS = 86_400
 """For this long after its last piece, a conversation can go on."""
 
 _NOISE_SECONDS = 3600
-_TRAJECTORIES = LogFile(SOURCE, SOURCE, is_a_run=True)
+_TRAJECTORIES = LogFile(SERVED_SOURCE, SERVED_SOURCE, is_a_run=True)
 _EXPIRED_AT_ONCE = 2000
 _BATCH_BYTES = 8 * limits.MEGABYTE
 
